@@ -1,0 +1,25 @@
+"""Design a Bayesian neural network and watch it being sampled."""
+
+from importlib import import_module
+from typing import Any
+
+# Names load on first use, so that `import netmc_studio` needs neither Numba nor Panel.
+_HOMES = {
+    "Data": "data",
+    "InputError": "errors",
+    "Model": "model",
+    "Run": "run",
+    "read_data": "data",
+}
+
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

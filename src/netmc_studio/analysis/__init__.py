@@ -1,0 +1,1 @@
+"""Predictions, scores, diagnostics and evidence: plain functions of a run."""

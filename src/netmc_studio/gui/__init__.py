@@ -1,0 +1,1 @@
+"""The app. Views show a workspace and send it commands."""
