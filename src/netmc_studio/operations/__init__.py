@@ -1,0 +1,1 @@
+"""Markov chain updates: their declarations, their kernels, and sequences of them as text."""
