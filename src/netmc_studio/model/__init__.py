@@ -1,0 +1,9 @@
+"""Networks, priors and likelihoods, as immutable values that go to text and back."""
+
+from netmc_studio.model.group import Group
+from netmc_studio.model.likelihood import Likelihood
+from netmc_studio.model.model import Model
+from netmc_studio.model.network import Network
+from netmc_studio.model.prior import Prior
+
+__all__ = ["Group", "Likelihood", "Model", "Network", "Prior"]
