@@ -11,6 +11,7 @@ from netmc_studio.model.network_spec import parse_network
 
 if TYPE_CHECKING:
     from netmc_studio.data import Data
+    from netmc_studio.model.netlab_prior import MLPPrior
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,6 +42,15 @@ class Model:
         from netmc_studio.model.suggest import suggest
 
         return suggest(data, hidden, likelihood)
+
+    @classmethod
+    def from_mlpprior(
+        cls, prior: "MLPPrior", outfunc: str = "linear", beta: float | None = None
+    ) -> "Model":
+        """Netlab's network. `beta` is the noise precision of "linear" outputs, by default 1."""
+        from netmc_studio.model.netlab_prior import model_from
+
+        return model_from(prior, outfunc, beta)
 
     @property
     def network_spec(self) -> str:

@@ -1,0 +1,143 @@
+"""Netlab's Gaussian prior for a two-layer network, and its order of weights."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Integral
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from netmc_studio.errors import InputError, suggestion
+from netmc_studio.model.group import Group
+from netmc_studio.model.likelihood import Likelihood
+from netmc_studio.model.model import Model
+from netmc_studio.model.network import MAX_UNITS, Network
+from netmc_studio.model.prior import WIDTH_LIMITS, Prior, check_range
+
+GROUPS = {"aw1": "ih0", "ab1": "bh0", "aw2": "h0o", "ab2": "bo"}  # in packing order
+OUTPUT_FUNCTIONS = {"linear": "real", "logistic": "binary", "softmax": "class"}
+PRECISION_LIMITS = (WIDTH_LIMITS[1] ** -2, WIDTH_LIMITS[0] ** -2)
+
+
+@dataclass(frozen=True, eq=False)
+class MLPPrior:
+    """`alpha` holds the precisions: `aw1` (one, or one per input), `ab1`, `aw2`, `ab2`."""
+
+    network: Network
+    alpha: np.ndarray
+
+    @cached_property
+    def membership(self) -> np.ndarray:
+        """For each packed weight, which alpha it has."""
+        first, *others = self.network.groups
+        n_first = len(self.alpha) - len(others)
+        later = np.repeat(n_first + np.arange(len(others)), [group.size for group in others])
+        return np.concatenate([np.arange(first.size) % n_first, later])
+
+    @property
+    def index(self) -> np.ndarray:
+        """`index[weight, group]` is 1 if the packed weight has that alpha, else 0."""
+        return np.equal.outer(self.membership, np.arange(len(self.alpha))).astype(int)
+
+
+def mlpprior(
+    nin: int, nhidden: int, nout: int, aw1: ArrayLike, ab1: float, aw2: float, ab2: float
+) -> MLPPrior:
+    """Precisions for the weights and biases of both layers. A vector `aw1` gives ARD."""
+    for name, size in {"nin": nin, "nhidden": nhidden, "nout": nout}.items():
+        if not (isinstance(size, Integral) and 1 <= size <= MAX_UNITS):
+            raise InputError(f"{name} must be a whole number from 1 to {MAX_UNITS:,}.")
+    sizes = (int(nin), int(nhidden), int(nout))
+    alphas = [_precisions("aw1", aw1, nin)]
+    alphas += [_precisions(*named) for named in {"ab1": ab1, "aw2": aw2, "ab2": ab2}.items()]
+    groups = tuple(
+        Group.at(name, sizes, _prior_of(alpha))
+        for name, alpha in zip(GROUPS.values(), alphas, strict=True)
+    )
+    return MLPPrior(Network(sizes, ("tanh",), groups, (math.inf,) * 3), np.concatenate(alphas))
+
+
+def model_from(prior: MLPPrior, outfunc: str, beta: float | None) -> Model:
+    if outfunc not in OUTPUT_FUNCTIONS:
+        raise InputError(
+            f"outfunc is one of {', '.join(OUTPUT_FUNCTIONS)}, not '{outfunc}'."
+            + suggestion(str(outfunc), OUTPUT_FUNCTIONS)
+        )
+    if outfunc != "linear" and beta is not None:
+        raise InputError("beta is the precision of the noise, which only 'linear' outputs have.")
+    noise = None
+    if outfunc == "linear":
+        noise = _prior_of(_precisions("beta", 1 if beta is None else beta))
+    return Model(prior.network, Likelihood(OUTPUT_FUNCTIONS[outfunc], noise))
+
+
+def mlpprior_near(network: Network) -> MLPPrior:
+    """The Netlab prior with this network's ends, first hidden layer's size and prior widths."""
+    precisions = {group.name: group.width**-2 for group in network.groups}
+    aw1, ab1, aw2, ab2 = (precisions.get(name, 1.0) for name in GROUPS.values())
+    nin, nhidden, nout = network.sizes[0], network.sizes[1], network.sizes[-1]
+    per_input = [g.prior.unit_widths for g in network.groups if g.name == "ih0"]
+    if per_input and len(per_input[0]) == nin:
+        return mlpprior(nin, nhidden, nout, np.power(per_input[0], -2), ab1, aw2, ab2)
+    return mlpprior(nin, nhidden, nout, aw1, ab1, aw2, ab2)
+
+
+def is_netlab(network: Network) -> bool:
+    """Whether `mlpprior` could have made this network."""
+    return (
+        network.activations == ("tanh",)
+        and [group.name for group in network.groups] == list(GROUPS.values())
+        and not network.adjustments
+        and not network.omitted(network.groups[0])
+        and all(min(g.prior.alphas) == math.inf and not g.prior.scaled for g in network.groups)
+    )
+
+
+def pack(model: Model, weights: Mapping[str, ArrayLike]) -> np.ndarray:
+    """Netlab's weight vector: group after group, with the source index fastest."""
+    network = model.network
+    given = {network.group(name).name: values for name, values in weights.items()}
+    parts = []
+    for group in network.groups:
+        if group.name not in given:
+            raise InputError(f"The weights of '{group.name}' are missing.")
+        values = _numbers(group.name, given[group.name])
+        if values.shape != group.shape:
+            raise InputError(f"'{group.name}' has shape {group.shape}, not {values.shape}.")
+        parts.append(values.ravel(order="F"))
+    return np.concatenate(parts)
+
+
+def unpack(model: Model, w: ArrayLike) -> dict[str, np.ndarray]:
+    """Each group's weights, `[source, destination]`, from Netlab's weight vector."""
+    network, vector = model.network, _numbers("w", w).ravel()
+    if len(vector) != network.n_parameters:
+        raise InputError(f"The network has {network.n_parameters} weights; w has {len(vector)}.")
+    parts = np.split(vector, np.cumsum([group.size for group in network.groups])[:-1])
+    return {
+        group.name: part.reshape(group.shape, order="F")
+        for group, part in zip(network.groups, parts, strict=True)
+    }
+
+
+def _numbers(name: str, given: ArrayLike) -> np.ndarray:
+    try:
+        return np.array(given, dtype=float)
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must be numeric.") from None
+
+
+def _precisions(name: str, given: ArrayLike, n_inputs: int = 1) -> np.ndarray:
+    values = _numbers(name, given).ravel()
+    if len(values) not in (1, n_inputs):
+        per_input = f", or one for each of the {n_inputs} inputs" * (n_inputs > 1)
+        raise InputError(f"{name} must be one precision{per_input}, but has {len(values)}.")
+    for value in values:
+        check_range(f"The precision {name}", value, PRECISION_LIMITS)
+    return values
+
+
+def _prior_of(precisions: np.ndarray) -> Prior:
+    return Prior.of_widths(list(precisions**-0.5))
