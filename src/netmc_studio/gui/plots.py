@@ -1,0 +1,50 @@
+"""The shared look of Bokeh figures. Axes, grids and legends take their colours from theme.css."""
+
+from typing import Any
+
+from bokeh.plotting import figure
+
+# Okabe and Ito's palette, safe for colour-blind readers, in an order that suits both themes.
+CHAIN_COLOURS = (
+    "#0072b2",
+    "#e69f00",
+    "#009e73",
+    "#cc79a7",
+    "#56b4e9",
+    "#d55e00",
+    "#b8a900",
+    "#888888",
+)
+
+
+def chain_colour(chain: int) -> str:
+    return CHAIN_COLOURS[chain % len(CHAIN_COLOURS)]
+
+
+def styled_figure(**options: Any) -> figure:
+    """A figure without tools that fills its box. `options` go to Bokeh's `figure`."""
+    defaults = {"sizing_mode": "stretch_both", "tools": "", "toolbar_location": None}
+    plot = figure(**(defaults | options))
+    apply_style(plot)
+    return plot
+
+
+def apply_style(plot: figure) -> None:
+    """Style a figure made elsewhere, such as by HoloViews. Call it after adding any legend."""
+    plot.update(background_fill_color=None, border_fill_color=None, outline_line_color=None)
+    for axis in plot.axis:
+        axis.update(
+            minor_tick_line_color=None,
+            major_tick_in=0,
+            major_tick_out=3,
+            major_label_text_font="system-ui",
+            major_label_text_font_size="0.85em",
+            axis_label_text_font="system-ui",
+            axis_label_text_font_size="0.92em",
+            axis_label_text_font_style="normal",
+            axis_label_standoff=3,
+        )
+    for legend in plot.legend:
+        legend.update(
+            background_fill_color=None, border_line_color=None, label_text_font_size="0.85em"
+        )

@@ -1,0 +1,234 @@
+"""What one user has open: the set-up, its run, earlier runs, and the history of edits."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from netmc_studio.data import Data
+from netmc_studio.errors import InputError
+from netmc_studio.model import Model
+from netmc_studio.runner import Runner
+
+if TYPE_CHECKING:
+    from netmc_studio.run import Run
+
+MAX_UNDO_STEPS = 200
+MAX_RUNS_WITH_DRAWS = 6
+
+
+@dataclass(frozen=True)
+class Setup:
+    """Everything that decides a run's draws."""
+
+    data: Data | None
+    model: Model
+    updates: str = "auto"
+    chains: int = 4
+    seed: int | None = 1
+    start: str | float = "warm"
+    schedule: str | None = None
+    coupled: bool = False
+
+    @classmethod
+    def suggest(cls, data: Data) -> Setup:
+        return cls(data, Model.suggest(data))
+
+    @classmethod
+    def of(cls, run: Run) -> Setup:
+        schedule = None if run.schedule is None else str(run.schedule)
+        return cls(
+            run.data, run.model, run.updates, run.chains, run.seed, run.start, schedule, run.coupled
+        )
+
+    def check(self) -> None:
+        from netmc_studio.operations.parse import parse_updates
+
+        if self.data is not None:
+            self.model.check_fits(self.data)
+        if self.updates != "auto":
+            parse_updates(self.updates)
+
+    def new_run(self) -> Run:
+        from netmc_studio.run import Run
+
+        run = Run(
+            self.model, self.data, self.chains, self.seed, self.start, self.schedule, self.coupled
+        )
+        run.set_updates(self.updates)
+        return run
+
+    def model_for(self, data: Data) -> Model:
+        """This model fitted to other data: the same priors if they suit, else the same layers."""
+        model = self.model
+        suggested = Model.suggest(data)
+        if self.data is not None and model == Model.suggest(self.data):
+            return suggested
+        if self.data is None or self.data.suggested_likelihood == data.suggested_likelihood:
+            try:
+                return _resized(model, data)
+            except InputError:
+                pass  # It names inputs, or needs targets, that the new data do not have.
+        return Model.suggest(data, hidden=list(model.network.sizes[1:-1]))
+
+
+def _resized(model: Model, data: Data) -> Model:
+    layers, groups = model.network_spec.split("/", 1)
+    inputs = data.n_inputs + bool(model.likelihood.time_points)
+    outputs = data.targets_for(model.likelihood.kind).n_outputs
+    hidden = " ".join(layers.split()[1:-1])
+    return Model.parse(f"{inputs} {hidden} {outputs} /{groups}", model.likelihood_spec)
+
+
+@dataclass(eq=False)
+class Attempt:
+    """A run's place in the workspace. `run` is None once its draws were released to save memory;
+    the set-up, with its seed, stays."""
+
+    setup: Setup
+    run: Run | None = None
+    number: int = 0
+    iterations: int = 0
+
+
+class Workspace:
+    """`revision` counts changes, and each of `listeners` is called after one.
+    `notice` is a sentence for the user about the last change."""
+
+    def __init__(self, opened: Setup | Run) -> None:
+        self._current = _attempt_at(opened)
+        self._undo: deque[tuple[Setup, Attempt]] = deque(maxlen=MAX_UNDO_STEPS)
+        self._redo: list[tuple[Setup, Attempt]] = []
+        self._gesture: Hashable = None
+        self._numbered = 0
+        self.earlier_runs: list[Attempt] = []
+        self.runner = Runner(lambda: self.run)
+        self.listeners: list[Callable[[], None]] = []
+        self.revision = 0
+        self.notice = ""
+
+    @property
+    def setup(self) -> Setup:
+        return self._current.setup
+
+    @property
+    def run(self) -> Run:
+        if self._current.run is None:
+            self._current.run = self.setup.new_run()
+        return self._current.run
+
+    @property
+    def started(self) -> bool:
+        """Whether the run has any draws."""
+        return self._current.run is not None and self._current.run.iteration > 0
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._undo)
+
+    @property
+    def can_redo(self) -> bool:
+        return bool(self._redo)
+
+    def edit(self, *, gesture: Hashable = None, **changes: Any) -> None:
+        """Change fields of the set-up, or raise InputError and change nothing.
+
+        New updates go on with the same run; anything else starts a new one. Successive edits with
+        the same `gesture`, such as the moves of one drag, make one undo step.
+        """
+        if changes.get("data") is not None and "model" not in changes:
+            changes["model"] = self.setup.model_for(changes["data"])
+        setup = replace(self.setup, **changes)
+        if setup == self.setup:
+            return
+        setup.check()
+        same_run = replace(setup, updates=self.setup.updates) == self.setup
+        self._do(setup, self._current if same_run else Attempt(setup), gesture)
+
+    def open(self, opened: Setup | Run) -> None:
+        """Replace the whole set-up, or go on with a run made elsewhere, as one undo step."""
+        attempt = _attempt_at(opened)
+        self._do(attempt.setup, attempt)
+
+    def reset(self) -> None:
+        """Pause, and go back to iteration 0. The run so far is kept."""
+        self.runner.pause()
+        if self.started:
+            self.open(self.setup)
+
+    def bring_back(self, earlier: Attempt) -> None:
+        self.runner.pause()
+        self._do(earlier.setup, earlier)
+
+    def undo(self) -> None:
+        self._travel(self._undo, self._redo)
+
+    def redo(self) -> None:
+        self._travel(self._redo, self._undo)
+
+    def set_burn_in(self, iteration: int) -> None:
+        self.run.burn_in = iteration
+        self._announce()
+
+    def _travel(self, source: Any, destination: Any) -> None:
+        if source:
+            destination.append((self.setup, self._current))
+            self._gesture = None
+            self._go_to(*source.pop())
+            self._announce()
+
+    def _do(self, setup: Setup, attempt: Attempt, gesture: Hashable = None) -> None:
+        before = (self.setup, self._current)
+        self._go_to(setup, attempt)
+        if gesture is None or gesture != self._gesture:
+            self._undo.append(before)
+        self._gesture = gesture
+        self._redo.clear()
+        self._announce()
+
+    def _go_to(self, setup: Setup, attempt: Attempt) -> None:
+        if attempt.run is not None and setup.updates != attempt.setup.updates:
+            attempt.run.set_updates(setup.updates)
+        attempt.setup, self.notice = setup, ""
+        if attempt is self._current:
+            return
+        playing = self.runner.playing
+        self.runner.pause()
+        if attempt in self.earlier_runs:
+            self.earlier_runs.remove(attempt)
+        self._keep(self._current)
+        self._current = attempt
+        if playing:
+            self.runner.play()
+
+    def _keep(self, attempt: Attempt) -> None:
+        run = attempt.run
+        if run is None or run.iteration == 0:
+            attempt.run = None
+            return
+        if not attempt.number:
+            attempt.number = self._numbered = self._numbered + 1
+        attempt.iterations = run.iteration
+        attempt.setup = replace(attempt.setup, seed=run.seed)
+        self.earlier_runs.append(attempt)
+        self.notice = f"Run {attempt.number} is kept under Runs."
+        held = {kept: kept.run.seconds for kept in self.earlier_runs if kept.run is not None}
+        if len(held) > MAX_RUNS_WITH_DRAWS:
+            del held[attempt]
+            cheapest = min(held, key=held.__getitem__)
+            cheapest.run = None
+            self.notice += (
+                f" To save memory, run {cheapest.number}, the quickest to repeat,"
+                " now keeps only its set-up and seed."
+            )
+
+    def _announce(self) -> None:
+        self.revision += 1
+        for listener in list(self.listeners):
+            listener()
+
+
+def _attempt_at(opened: Setup | Run) -> Attempt:
+    return Attempt(opened) if isinstance(opened, Setup) else Attempt(Setup.of(opened), opened)

@@ -1,0 +1,142 @@
+"""Browser fixtures. A test fails on a console error, a logged error or a request that leaves.
+
+page = open_view(DataView, workspace, size=(250, 340))   # one view in a box of that size
+page = open_app(workspace)                               # the whole app
+page = open_app()                                        # ... as a new visitor finds it
+"""
+
+import asyncio
+import logging
+import shutil
+import subprocess
+import sys
+import threading
+from concurrent.futures import Future
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from netmc_studio.gui.loopback import loopback_server
+from netmc_studio.gui.view import Refresher, as_page
+
+PATIENCE_MILLISECONDS = 90_000  # the first start compiles, perhaps on a busy machine
+
+
+@pytest.fixture(scope="module")
+def browser():
+    # Per module: Playwright's event loop occupies the thread, which other tests may need.
+    with sync_playwright() as playwright:
+        path = shutil.which("chromium") or shutil.which("chromium-browser")
+        if path is None and not Path(playwright.chromium.executable_path).exists():
+            subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
+        expect.set_options(timeout=PATIENCE_MILLISECONDS)
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def serve():
+    """serve(make_server) runs that server in a thread, and gives its address."""
+    stops = []
+
+    def start(make_server):
+        started = Future()
+
+        async def main():
+            try:
+                server, done = make_server(), asyncio.Event()
+                server.start()
+            except Exception as error:
+                started.set_exception(error)
+                return
+            loop = asyncio.get_running_loop()
+            started.set_result((server.port, lambda: loop.call_soon_threadsafe(done.set)))
+            await done.wait()
+            server.unlisten()
+
+        thread = threading.Thread(target=lambda: asyncio.run(main()), daemon=True)
+        thread.start()
+        port, stop = started.result()
+        stops.append((stop, thread))
+        return f"http://127.0.0.1:{port}/"
+
+    yield start
+    for stop, thread in stops:
+        stop()
+        thread.join(30)
+
+
+@pytest.fixture
+def visit(browser, serve, caplog):
+    """visit(address) opens it as a new visitor, and gives the Playwright page."""
+    contexts, problems = [], []
+
+    def keep_local(route):
+        problems.append(f"request that leaves the machine: {route.request.url}")
+        route.abort()
+
+    def is_outside(url):
+        return urlsplit(url).hostname not in ("127.0.0.1", "localhost", None)
+
+    def open_page(address, size=(1280, 720)):
+        context = browser.new_context(viewport={"width": size[0], "height": size[1]})
+        contexts.append(context)
+        context.set_default_timeout(PATIENCE_MILLISECONDS)
+        context.route(is_outside, keep_local)
+        page = context.new_page()
+        page.on("console", lambda line: line.type == "error" and problems.append(line.text))
+        page.on("pageerror", lambda error: problems.append(str(error)))
+        page.goto(address)
+        page.wait_for_function("window.Bokeh?.documents[0]?.is_idle")
+        return page
+
+    yield open_page
+    logged = [
+        record.getMessage()
+        for record in caplog.get_records("call")
+        if record.levelno >= logging.ERROR and record.name.startswith("netmc_studio.gui")
+    ]
+    seen = problems + logged
+    for context in contexts:
+        context.close()
+    assert not seen
+
+
+@pytest.fixture
+def open_view(serve, visit):
+    """Serves `view_class(workspace)` alone. The view is `page.view`."""
+    workspaces = []
+
+    def open_it(view_class, workspace, size=(640, 360)):
+        views = []
+
+        def build():
+            views.append(view_class(workspace))
+            Refresher(workspace, views[-1:]).start()
+            return as_page(views[-1].panel)
+
+        workspaces.append(workspace)
+        page = visit(serve(lambda: loopback_server(build)), size)
+        page.view = views[-1]
+        return page
+
+    yield open_it
+    for workspace in workspaces:
+        workspace.runner.pause()
+
+
+@pytest.fixture
+def open_app(serve, visit):
+    """Serves the whole app. Without a workspace, each visitor gets their own on an example."""
+    from netmc_studio.gui.server import Visitors, make_server
+
+    everyone = []
+
+    def open_it(workspace=None, size=(1280, 720)):
+        everyone.append(Visitors() if workspace is None else Visitors(lambda: workspace))
+        return visit(serve(lambda: make_server(everyone[-1])), size)
+
+    yield open_it
+    for visitors in everyone:
+        visitors.close()
