@@ -1,0 +1,20 @@
+"""Tables: reading them as people have them, and encoding them for a network."""
+
+from netmc_studio.data.choices import Choices
+from netmc_studio.data.dataset import Data
+from netmc_studio.data.files import read_sheet, sheet_from_bytes, sheet_from_text
+from netmc_studio.data.reading import build_data, read_data
+from netmc_studio.data.sheet import Sheet
+from netmc_studio.data.targets import Targets
+
+__all__ = [
+    "Choices",
+    "Data",
+    "Sheet",
+    "Targets",
+    "build_data",
+    "read_data",
+    "read_sheet",
+    "sheet_from_bytes",
+    "sheet_from_text",
+]

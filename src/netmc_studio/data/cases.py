@@ -1,0 +1,175 @@
+"""Which rows and columns of a sheet are in use: all that defines a `Data`."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_numeric_dtype
+
+from netmc_studio.data.choices import Choices, interpret, match_columns
+from netmc_studio.data.encoding import level_indices, levels_of
+from netmc_studio.data.phrases import counted, listed
+from netmc_studio.data.sheet import Sheet, distinct_names, sheet_from_values
+from netmc_studio.data.splitting import choose_test_rows
+from netmc_studio.data.targets import suggest_likelihood
+from netmc_studio.errors import InputError
+
+
+def _no_rows() -> np.ndarray:
+    return np.zeros(0, int)
+
+
+@dataclass(frozen=True, eq=False)
+class Cases:
+    """Rows are numbered through `sheet` and then on through `test_sheet`."""
+
+    sheet: Sheet
+    test_sheet: Sheet | None
+    choices: Choices
+    inputs: tuple[str, ...]
+    targets: tuple[str, ...]
+    kinds: dict[str, str]  # of every column
+    notes: tuple[str, ...] = ()
+    train_rows: np.ndarray = field(default_factory=_no_rows)
+    test_rows: np.ndarray = field(default_factory=_no_rows)
+    is_fold: bool = False
+
+    @cached_property
+    def _interpreted(self) -> list[tuple[pd.DataFrame, dict[str, str]]]:
+        parts = [interpret(self.sheet, self.kinds, self.choices.missing)]
+        if self.test_sheet is not None:
+            names = [*self.inputs, *self.targets]
+            orders = [list(self.sheet.frame), names]
+            kinds = {name: self.kinds[name] for name in names}
+            matched = match_columns(self.test_sheet, names, orders)
+            parts.append(interpret(matched, kinds, self.choices.missing))
+        return parts
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return self._interpreted[0][0]
+
+    @cached_property
+    def used(self) -> pd.DataFrame:
+        """The inputs and targets of every row."""
+        first, *others = [table[[*self.inputs, *self.targets]] for table, _ in self._interpreted]
+        if not others:
+            return first
+        joined = {name: _joined(first[name], others[0][name]) for name in first}
+        return pd.DataFrame(joined)
+
+    @property
+    def faults(self) -> list[str]:
+        """A sentence for each column in use that has a word or an infinity among its numbers."""
+        names = (*self.inputs, *self.targets)
+        return [found[name] for _, found in self._interpreted for name in names if name in found]
+
+    @property
+    def has_declared_numbers(self) -> bool:
+        return any(self.choices.kinds.get(name) == "number" for name in self.targets)
+
+    def classes(self, rows: np.ndarray) -> np.ndarray | None:
+        """A class number for each of the rows, or None if the targets are measurements."""
+        targets = self.used[list(self.targets)].take(rows)
+        if suggest_likelihood(targets, self.has_declared_numbers) == "real":
+            return None
+        return pd.factorize(targets.iloc[:, 0])[0]
+
+    def split(self) -> "Cases":
+        """These cases with their training and test rows chosen, leaving out any without a target."""
+        known = self.used[list(self.targets)].notna().all(axis=1).to_numpy()
+        rows, notes = np.flatnonzero(known), self.notes
+        if not known.all():
+            notes += (
+                f"Left out {counted((~known).sum(), 'row')} with no value for "
+                f"{listed(self.targets)}, starting at row {known.argmin() + 1}.",
+            )
+        if self.test_sheet is None:
+            held = choose_test_rows(len(rows), self.classes(rows), self.choices)
+        else:
+            held = rows >= len(self.table)
+        return self._with(train_rows=rows[~held], test_rows=rows[held], notes=notes)
+
+    def with_rows(self, train_rows: np.ndarray, test_rows: np.ndarray) -> "Cases":
+        return self._with(train_rows=train_rows, test_rows=test_rows, is_fold=True)
+
+    def with_notes(self, notes: list[str]) -> "Cases":
+        return self._with(notes=(*self.notes, *notes))
+
+    def _with(self, **changes: Any) -> "Cases":
+        """A copy that shares the tables already worked out, which the changes must not affect."""
+        changed = replace(self, **changes)
+        changed.__dict__.update(_interpreted=self._interpreted, used=self.used)
+        return changed
+
+    def read_arguments(self) -> dict[str, Any] | None:
+        test_origin = self.test_sheet.origin if self.test_sheet else {"path": self.choices.test}
+        if self.sheet.origin is None or test_origin is None or self.is_fold:
+            return None
+        arguments = {**self.sheet.origin, "targets": [*self.targets], "inputs": [*self.inputs]}
+        chosen = vars(self.choices) | {"test": test_origin["path"]}
+        for option, usual in vars(Choices()).items():
+            if option not in arguments and chosen[option] != usual:
+                arguments[option] = chosen[option]
+        return arguments
+
+
+def _joined(train: pd.Series, test: pd.Series) -> pd.Series:
+    """One column after the other, with the test rows' levels spelt as in training."""
+    if not is_numeric_dtype(train):
+        levels = levels_of(train)
+        indices = level_indices(test, levels)
+        respelt = np.array([*levels, None], dtype=object)[indices]
+        test = pd.Series(np.where(indices < 0, test.to_numpy(object), respelt), dtype=object)
+        if train.dtype == "str":
+            return pd.concat([train, test.astype("str")], ignore_index=True)
+        extra = test.dropna()[~test.dropna().isin(train.cat.categories)].unique()
+        train = train.cat.add_categories(extra.tolist()) if len(extra) else train
+        test = test.astype(train.dtype)
+    return pd.concat([train, test], ignore_index=True)
+
+
+def cases_from_values(
+    inputs: Any, targets: Any, test_inputs: Any, test_targets: Any, standardize: bool
+) -> Cases:
+    if (test_inputs is None) != (test_targets is None):
+        raise InputError("Give both test_inputs and test_targets, or neither.")
+    left = sheet_from_values(inputs, "The inputs")
+    right = sheet_from_values(targets, "The targets", prefix="y")
+    if right.frame.shape[1] == 0:
+        raise InputError("The targets have no columns.")
+    if not right.has_header and right.frame.shape[1] == 1:
+        right.frame.columns = ["y"]
+    sheet, test_sheet = _side_by_side("Data", left, right), None
+    if test_inputs is not None:
+        test_sheet = _side_by_side(
+            "Test data",
+            _like(left, sheet_from_values(test_inputs, "The test inputs")),
+            _like(right, sheet_from_values(test_targets, "The test targets")),
+        )
+    names, count = tuple(sheet.frame), left.frame.shape[1]
+    kinds = {n: "number" if is_numeric_dtype(sheet.frame[n]) else "category" for n in names}
+    choices = Choices(names[count:], names[:count], standardize=standardize)
+    cases = Cases(sheet, test_sheet, choices, names[:count], names[count:], kinds)
+    for fault in cases.faults:
+        raise InputError(fault)
+    return cases.split()
+
+
+def _like(train: Sheet, test: Sheet) -> Sheet:
+    names = list(train.frame)
+    by_name = train.has_header and test.has_header
+    return match_columns(replace(test, has_header=by_name), names, [names])
+
+
+def _side_by_side(name: str, inputs: Sheet, targets: Sheet) -> Sheet:
+    if len(inputs.frame) != len(targets.frame):
+        raise InputError(
+            f"{inputs.name} have {counted(len(inputs.frame), 'row')}, "
+            f"but {targets.name.lower()} have {len(targets.frame):,}."
+        )
+    frame = pd.concat([inputs.frame, targets.frame], axis=1)
+    frame.columns = distinct_names(frame)
+    return Sheet(name, frame, has_header=inputs.has_header)

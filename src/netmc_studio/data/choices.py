@@ -1,0 +1,98 @@
+"""What the user has said about a sheet, and the table that follows from it."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_numeric_dtype
+
+from netmc_studio.data.numerals import split_numbers
+from netmc_studio.data.phrases import counted, listed, quoted
+from netmc_studio.data.sheet import Sheet
+from netmc_studio.errors import InputError
+
+
+@dataclass(frozen=True)
+class Choices:
+    """The options of `read_data`. None for `targets` or `inputs` leaves the choice to it."""
+
+    targets: tuple[str, ...] | None = None
+    inputs: tuple[str, ...] | None = None
+    kinds: Mapping[str, str] = field(default_factory=dict)
+    missing: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    test: float = 0
+    split: str = "random"
+    seed: int = 0
+    standardize: bool = True
+
+
+def as_words(values: Any) -> tuple[str, ...]:
+    """One name or code, or several, as a tuple of text."""
+    several = isinstance(values, Iterable) and not isinstance(values, str)
+    return tuple(map(str, values if several else [values]))
+
+
+def interpret(
+    sheet: Sheet, kinds: Mapping[str, str], missing: Mapping[str, tuple[str, ...]]
+) -> tuple[pd.DataFrame, dict[str, str]]:
+    """The columns named in `kinds` with their codes blanked, and each one's first unusable cell."""
+    columns, faults = {}, {}
+    for name, kind in kinds.items():
+        column = without_codes(sheet.frame[name], missing.get(name, ()), sheet.decimal)
+        if kind == "number":
+            columns[name], bad = _as_numbers(column, sheet.decimal)
+            if bad.any():
+                row, more = int(bad.argmax()), int(bad.sum()) - 1
+                faults[name] = (
+                    f"{sheet.place(row, name)}: {quoted(column.iloc[row])} is not a finite number"
+                    + (f" (nor {counted(more, 'other cell')} there)." if more else ".")
+                )
+        else:
+            columns[name] = _as_levels(column) if is_numeric_dtype(column) else column
+    return pd.DataFrame(columns, index=sheet.frame.index, copy=False), faults
+
+
+def without_codes(column: pd.Series, codes: tuple[str, ...], decimal: str) -> pd.Series:
+    if not codes:
+        return column
+    numbers = split_numbers(pd.Series(codes, dtype="str"), ".")[0]
+    numbers = numbers[~np.isnan(numbers)]
+    if is_numeric_dtype(column):
+        return column.mask(column.isin(numbers))
+    texts = column.astype("str")
+    return column.mask(texts.isin(codes) | np.isin(split_numbers(texts, decimal)[0], numbers))
+
+
+def _as_numbers(column: pd.Series, decimal: str) -> tuple[pd.Series, np.ndarray]:
+    words = np.zeros(len(column), bool)
+    if not is_numeric_dtype(column):
+        numbers, words = split_numbers(column.astype("str"), decimal)
+        column = pd.Series(numbers)
+    infinite = np.isinf(column.to_numpy())
+    return column.mask(infinite) if infinite.any() else column, words | infinite
+
+
+def _as_levels(column: pd.Series) -> pd.Series:
+    levels = column.astype("category")
+    values = levels.cat.categories
+    if (np.abs(values) < 2**53).all() and (values % 1 == 0).all():
+        return levels.cat.rename_categories(values.astype("int64"))
+    return levels
+
+
+def match_columns(sheet: Sheet, wanted: list[str], orders: list[list[str]]) -> Sheet:
+    """The wanted columns by name or, if the sheet has no header, by the first order that fits."""
+    width = sheet.frame.shape[1]
+    if sheet.has_header:
+        found = [sheet.find(name) for name in wanted]
+        frame = sheet.frame[found].set_axis(wanted, axis=1)
+    elif order := next((order for order in orders if len(order) == width), None):
+        frame = sheet.frame.set_axis(order, axis=1)[wanted]
+    else:
+        raise InputError(
+            f"{sheet.name}: got {counted(width, 'unnamed column')}, "
+            f"but expected {len(wanted)}: {listed(wanted)}."
+        )
+    return Sheet(sheet.name, frame, sheet.lines, sheet.decimal, True, sheet.notes, sheet.origin)

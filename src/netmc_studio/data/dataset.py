@@ -1,0 +1,212 @@
+"""Training and test cases, in the user's units and in the network's."""
+
+import os
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from netmc_studio.data.cases import Cases, cases_from_values
+from netmc_studio.data.choices import Choices, interpret, match_columns
+from netmc_studio.data.encoding import (
+    CategoryEncoder,
+    encoding_notes,
+    fit_encoder,
+    level_indices,
+    levels_of,
+)
+from netmc_studio.data.files import read_sheet
+from netmc_studio.data.limits import check_shape
+from netmc_studio.data.phrases import listed, quoted
+from netmc_studio.data.sheet import Sheet, sheet_from_values
+from netmc_studio.data.splitting import assign_folds
+from netmc_studio.data.storage import cases_from_parts, cases_to_parts
+from netmc_studio.data.targets import Targets, make_targets, suggest_likelihood
+from netmc_studio.errors import InputError
+
+
+@dataclass(frozen=True, init=False, eq=False, repr=False)
+class Data:
+    """Cases from arrays or data frames, keeping every column. A 1-D array is one column."""
+
+    cases: Cases
+
+    def __init__(
+        self,
+        inputs: Any,
+        targets: Any,
+        test_inputs: Any = None,
+        test_targets: Any = None,
+        standardize: bool = True,
+    ) -> None:
+        self._adopt(cases_from_values(inputs, targets, test_inputs, test_targets, standardize))
+
+    @classmethod
+    def from_cases(cls, cases: Cases) -> Self:
+        data = cls.__new__(cls)
+        data._adopt(cases)
+        return data
+
+    def _adopt(self, cases: Cases) -> None:
+        object.__setattr__(self, "cases", cases)
+        check_shape(f"{self.name}, encoded,", self.n_train + self.n_test, self.n_inputs)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Data {quoted(self.name)}: {self.n_train:,} training and {self.n_test:,} test cases, "
+            f"{listed(self.target_names)} from {listed(self.input_names)}>"
+        )
+
+    @property
+    def name(self) -> str:
+        return self.cases.sheet.name
+
+    @property
+    def choices(self) -> Choices:
+        return self.cases.choices
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The table as read, with missing-value codes blanked."""
+        return self.cases.table.copy(deep=False)
+
+    @property
+    def input_names(self) -> list[str]:
+        return list(self.cases.inputs)
+
+    @property
+    def target_names(self) -> list[str]:
+        return list(self.cases.targets)
+
+    @property
+    def n_train(self) -> int:
+        return len(self.cases.train_rows)
+
+    @property
+    def n_test(self) -> int:
+        return len(self.cases.test_rows)
+
+    @property
+    def n_inputs(self) -> int:
+        return len(self.encoded_names)
+
+    @cached_property
+    def train_table(self) -> pd.DataFrame:
+        return self.cases.used.take(self.cases.train_rows)
+
+    @cached_property
+    def test_table(self) -> pd.DataFrame:
+        return self.cases.used.take(self.cases.test_rows)
+
+    @cached_property
+    def encoders(self) -> dict[str, Any]:
+        """Each input column's `NumberEncoder` or `CategoryEncoder`."""
+        standardize = self.choices.standardize
+        return {name: fit_encoder(self.train_table[name], standardize) for name in self.input_names}
+
+    @cached_property
+    def encoded_names(self) -> list[str]:
+        return [name for encoder in self.encoders.values() for name in encoder.names]
+
+    @cached_property
+    def input_slices(self) -> dict[str, range]:
+        ends = [0, *accumulate(len(encoder.names) for encoder in self.encoders.values())]
+        return dict(zip(self.encoders, map(range, ends, ends[1:]), strict=True))
+
+    @cached_property
+    def train_inputs(self) -> np.ndarray:
+        return self._encoded(self.train_table)
+
+    @cached_property
+    def test_inputs(self) -> np.ndarray:
+        return self._encoded(self.test_table)
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """What was dropped, filled or encoded, as plain sentences."""
+        notes = list(self.cases.notes)
+        for name, encoder in self.encoders.items():
+            notes += encoding_notes(encoder, self.train_table[name], self.test_table[name])
+        return notes
+
+    @cached_property
+    def suggested_likelihood(self) -> str:
+        return suggest_likelihood(self._target_table, self.cases.has_declared_numbers)
+
+    def targets_for(self, kind: str) -> Targets:
+        made = self.__dict__.setdefault("_targets", {})
+        if kind not in made:
+            standardize = self.choices.standardize
+            made[kind] = make_targets(kind, self._target_table, self.n_train, standardize)
+        return made[kind]
+
+    @property
+    def _target_table(self) -> pd.DataFrame:
+        rows = np.concatenate([self.cases.train_rows, self.cases.test_rows])
+        return self.cases.used[self.target_names].take(rows)
+
+    def encode(self, rows: Any) -> np.ndarray:
+        """The network's inputs for new rows: an array, a data frame or the path of a file."""
+        return self._encoded(self.new_table(rows))
+
+    def new_table(self, rows: Any) -> pd.DataFrame:
+        """The input columns of new rows, matched by name and checked, in the user's units."""
+        names = self.input_names
+        if isinstance(rows, str | os.PathLike):
+            sheet = read_sheet(rows)
+        elif isinstance(rows, Sheet):
+            sheet = rows
+        else:
+            sheet = sheet_from_values(rows, "The new rows")
+            if sheet.frame.shape == (len(names), 1) and len(names) > 1 and np.ndim(rows) == 1:
+                row = rows.to_dict() if isinstance(rows, pd.Series) else list(rows)
+                sheet = sheet_from_values([row], "The new rows")
+        if not self.cases.sheet.has_header and not set(names) <= set(sheet.frame):
+            sheet = replace(sheet, has_header=False)
+        every = list(self.cases.sheet.frame)
+        others = [name for name in every if name not in self.cases.targets]
+        in_file = [names, others, every] if sheet.lines is not None else [names]
+        sheet = match_columns(sheet, names, in_file)
+        kinds = {name: self.cases.kinds[name] for name in names}
+        table, faults = interpret(sheet, kinds, self.choices.missing)
+        for fault in faults.values():
+            raise InputError(f"{fault} Leave a cell empty if its value is missing.")
+        for name, encoder in self.encoders.items():
+            if isinstance(encoder, CategoryEncoder):
+                known = encoder.levels + levels_of(self.test_table[name])
+                unseen = (level_indices(table[name], known) < 0) & table[name].notna()
+                if unseen.any():
+                    row = int(unseen.argmax())
+                    raise InputError(
+                        f"{sheet.place(row, name)}: the category {quoted(table[name].iloc[row])} "
+                        f"was not seen in training. Use one of {listed(encoder.levels)}, "
+                        "or leave the cell empty."
+                    )
+        return table
+
+    def _encoded(self, table: pd.DataFrame) -> np.ndarray:
+        by_input = np.empty((self.n_inputs, len(table)))
+        for name, place in self.input_slices.items():
+            self.encoders[name].write(table[name], by_input[place.start : place.stop].T)
+        return np.ascontiguousarray(by_input.T)
+
+    def folds(self, k: int = 5, seed: int = 0) -> list["Data"]:
+        """k splits of the training rows, stratified for classes, each with its own scaling."""
+        rows = self.cases.train_rows
+        folds = assign_folds(len(rows), self.cases.classes(rows), k, seed)
+        splits = [(rows[folds != fold], rows[folds == fold]) for fold in range(k)]
+        return [Data.from_cases(self.cases.with_rows(*split)) for split in splits]
+
+    def read_arguments(self) -> dict[str, Any] | None:
+        """The arguments of `read_data` that rebuild this, or None if it came from no file."""
+        return self.cases.read_arguments()
+
+    def to_parts(self) -> tuple[dict[str, Any], dict[str, bytes]]:
+        return cases_to_parts(self.cases)
+
+    @classmethod
+    def from_parts(cls, meta: dict[str, Any], blobs: dict[str, bytes]) -> Self:
+        return cls.from_cases(cases_from_parts(meta, blobs))
