@@ -87,6 +87,7 @@ class Operation:
     needs_schedule: bool = False
     needs_reversible: bool = False
     uncoupled: str = ""
+    variant: int = 0  # tells a kernel that several operations share which one it is running
     check: Callable[[Mapping[str, float]], str | None] | None = field(default=None, repr=False)
 
     @property

@@ -1,0 +1,62 @@
+"""A network and its cases, as the compiled pass sees them.
+
+Every unit has a row in the workspaces `values` and `deltas`, which holds one tile of cases.
+Sizes are run-time values, so a new architecture compiles nothing.
+"""
+
+from netmc_studio.compiled.structs import Doubles, Floats, Ints, Struct
+
+IDENTITY, TANH, SIN = range(3)
+REAL, BINARY, CLASS, SURVIVAL = range(4)
+
+# What a pass is asked for; these add up.
+LIKELIHOOD, GRADIENT, OUTPUTS = 1, 2, 4
+
+
+class Product(Struct):
+    """Unit j sums, over terms k, weights[starts[k] + j·stride] times the row at rows[k]."""
+
+    n_terms: int
+    rows: Ints
+    starts: Ints
+    stride: int
+
+
+class Layer(Struct):
+    n_units: int
+    row: int
+    activation: int
+    incoming: Product  # its last term is the bias, if there is one
+    n_outgoing: int
+    outgoing: list[Product]
+    n_offsets: int
+    offset_terms: Ints  # the incoming terms whose source unit has an offset
+    offsets: Ints  # where each of those offsets is among the weights
+
+
+class Pass(Struct):
+    n_inputs: int
+    n_layers: int
+    layers: list[Layer]  # hidden layers, then the outputs
+    likelihood: int
+    noise_precisions: Doubles
+    noise_tail: float
+
+    n_cases: int
+    case_stride: int
+    inputs: Floats  # (input, case)
+    targets: Floats  # (output, case); for survival, an event row and an exposure row
+    outputs: Floats
+
+    n_weights: int
+    n_padded: int  # a whole number of vectors
+    n_slots: int  # the weights, then biases that exist only to carry offsets
+    rounded_weights: Floats
+    gradient: Doubles  # of minus the log likelihood
+
+    tile: int
+    row_length: int
+    values: Floats
+    deltas: Floats
+    slopes: Floats  # kept for sin units, whose value does not tell their slope
+    halt: Ints

@@ -1,0 +1,181 @@
+"""The forward and backward pass, a tile of cases at a time so that its values stay in cache."""
+
+import math
+
+from netmc_studio.compiled.blocks import BLOCK_SIDE, BLOCK_UNITS, STRIP, gradient_block, sum_block
+from netmc_studio.compiled.functions import sine_and_cosine, tanh
+from netmc_studio.compiled.likelihoods import log_peak, misfit
+from netmc_studio.compiled.network import (
+    GRADIENT,
+    LIKELIHOOD,
+    OUTPUTS,
+    REAL,
+    SIN,
+    TANH,
+    Layer,
+    Pass,
+    Product,
+)
+from netmc_studio.compiled.routines import helper, routine
+from netmc_studio.compiled.structs import Doubles, Floats, shifted
+from netmc_studio.compiled.vectors import LANES, doubles, fused, load, store
+
+ROOT_TWO = math.sqrt(2)
+
+
+@helper
+def _sum_strip(
+    net: Pass, layer: Layer, product: Product, rows: Floats, case: int, adding: int
+) -> None:
+    for unit in range(0, layer.n_units, BLOCK_UNITS):
+        sum_block(
+            min(BLOCK_UNITS, layer.n_units - unit),
+            product.n_terms,
+            shifted(rows, case),
+            product.rows,
+            shifted(net.rounded_weights, unit * product.stride),
+            product.starts,
+            product.stride,
+            shifted(rows, layer.row + unit * net.row_length + case),
+            net.row_length,
+            adding,
+        )
+
+
+@routine
+def _forward(net: Pass, layer: Layer, n: int) -> None:
+    values, slopes, row_length = net.values, net.slopes, net.row_length
+    for case in range(0, n, STRIP):
+        _sum_strip(net, layer, layer.incoming, values, case, 0)
+        if layer.activation == TANH:
+            for unit in range(layer.n_units):
+                strip = shifted(values, layer.row + unit * row_length + case)
+                for at in range(0, STRIP, LANES):
+                    store(strip, at, tanh(load(strip, at)))
+        elif layer.activation == SIN:
+            for unit in range(layer.n_units):
+                start = layer.row + unit * row_length + case
+                for at in range(start, start + STRIP, LANES):
+                    sine, cosine = sine_and_cosine(load(values, at) * ROOT_TWO)
+                    store(values, at, sine * ROOT_TWO)
+                    store(slopes, at, cosine * 2.0)
+
+
+@routine
+def _backward(net: Pass, layer: Layer, n: int) -> None:
+    values, deltas, slopes, row_length = net.values, net.deltas, net.slopes, net.row_length
+    for case in range(0, n, STRIP):
+        for bundle in range(layer.n_outgoing):
+            _sum_strip(net, layer, layer.outgoing[bundle], deltas, case, bundle)
+        if layer.activation == TANH:
+            for unit in range(layer.n_units):
+                start = layer.row + unit * row_length + case
+                for lane in range(0, STRIP, LANES):
+                    value, delta = load(values, start + lane), load(deltas, start + lane)
+                    store(deltas, start + lane, delta * fused(value * -1.0, value, 1.0))
+        elif layer.activation == SIN:
+            for unit in range(layer.n_units):
+                start = layer.row + unit * row_length + case
+                for at in range(start, start + STRIP, LANES):
+                    store(deltas, at, load(deltas, at) * load(slopes, at))
+
+
+@routine
+def _add_gradient(net: Pass, layer: Layer, n: int) -> None:
+    product = layer.incoming
+    for term in range(0, product.n_terms, BLOCK_SIDE):
+        for unit in range(0, layer.n_units, BLOCK_SIDE):
+            gradient_block(
+                min(BLOCK_SIDE, product.n_terms - term),
+                min(BLOCK_SIDE, layer.n_units - unit),
+                n,
+                net.values,
+                shifted(product.rows, term),
+                shifted(net.deltas, layer.row + unit * net.row_length),
+                net.row_length,
+                shifted(net.gradient, unit),
+                shifted(product.starts, term),
+            )
+
+
+@routine
+def _fold_offsets(net: Pass, layer: Layer, weights: Doubles, unfolding: int) -> None:
+    """An offset tᵢ acts as an extra bias Σ tᵢ wᵢⱼ, so the cases never see it. Before a pass this
+    adds it to the biases; after one, `unfolding` applies the chain rule."""
+    starts, gradient = layer.incoming.starts, net.gradient
+    for j in range(layer.n_units):
+        bias = starts[layer.incoming.n_terms - 1] + j
+        total = weights[bias] if bias < net.n_weights else 0.0
+        for k in range(layer.n_offsets):
+            weight, offset = starts[layer.offset_terms[k]] + j, layer.offsets[k]
+            total += weights[offset] * weights[weight]
+            if unfolding:
+                gradient[weight] += weights[offset] * gradient[bias]
+                gradient[offset] += weights[weight] * gradient[bias]
+        net.rounded_weights[bias] = total
+
+
+@helper
+def _copy_rows(
+    source: Floats, source_stride: int, target: Floats, target_stride: int, rows: int, n: int
+) -> None:
+    for row in range(rows):
+        for case in range(0, n, STRIP):
+            for lane in range(0, STRIP, LANES):
+                vector = load(source, row * source_stride + case + lane)
+                store(target, row * target_stride + case + lane, vector)
+
+
+@routine
+def pass_over_cases(net: Pass, weights: Doubles, first: int, last: int, wanted: int) -> float:
+    """Run cases first to last − 1 through the network, for what is `wanted`.
+
+    Returns their log likelihood if that is wanted, which is −∞ if anything overflowed.
+    """
+    rounded, gradient, top = net.rounded_weights, net.gradient, net.layers[net.n_layers - 1]
+    for k in range(0, net.n_padded, LANES):
+        store(rounded, k, load(weights, k))
+    if wanted & GRADIENT:
+        for k in range(0, net.n_slots, LANES):
+            store(gradient, k, doubles(0.0))
+    for index in range(net.n_layers):
+        if net.layers[index].n_offsets:
+            _fold_offsets(net, net.layers[index], weights, 0)
+
+    total = 0.0
+    for start in range(first, last, net.tile):
+        if net.halt[0]:
+            return -math.inf
+        n = min(net.tile, last - start)
+        inputs = shifted(net.inputs, start)
+        _copy_rows(inputs, net.case_stride, net.values, net.row_length, net.n_inputs, n)
+        for index in range(net.n_layers):
+            _forward(net, net.layers[index], n)
+        if wanted & OUTPUTS:
+            values, outputs = shifted(net.values, top.row), shifted(net.outputs, start)
+            _copy_rows(values, net.row_length, outputs, net.case_stride, top.n_units, n)
+        if wanted & (LIKELIHOOD | GRADIENT):
+            total -= misfit(net, start, n, wanted & LIKELIHOOD)
+        if wanted & GRADIENT:
+            _add_gradient(net, top, n)
+            for index in range(net.n_layers - 2, -1, -1):
+                _backward(net, net.layers[index], n)
+                _add_gradient(net, net.layers[index], n)
+
+    for index in range(net.n_layers):
+        if wanted & GRADIENT and net.layers[index].n_offsets:
+            _fold_offsets(net, net.layers[index], weights, 1)
+    if wanted & LIKELIHOOD and net.likelihood == REAL:
+        peak = log_peak(net.noise_tail)
+        for j in range(top.n_units):
+            total += (last - first) * (peak + 0.5 * math.log(net.noise_precisions[j]))
+    return total if total < math.inf else -math.inf
+
+
+@routine
+def outputs_of_draws(net: Pass, draws: Doubles, n_draws: int, outputs: Floats) -> None:
+    """Fill outputs (draw, output, case) from padded weight vectors."""
+    size = net.layers[net.n_layers - 1].n_units * net.case_stride
+    for draw in range(n_draws):
+        net.outputs = shifted(outputs, draw * size)
+        pass_over_cases(net, shifted(draws, draw * net.n_padded), 0, net.n_cases, OUTPUTS)

@@ -1,0 +1,177 @@
+"""The usual mistakes in a sequence of updates, each with the sequence that fixes it."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from netmc_studio.model import Model
+from netmc_studio.operations.parse import parse_updates
+from netmc_studio.operations.sequence import Block, Path, Sequence
+
+HIGH_REJECTION = 0.9
+_STEP_ARGUMENTS = ("factor", "step")
+_SIGMA_LEVELS = ("lower-hyper", "upper-hyper", "lower-noise", "upper-noise")
+
+
+@dataclass(frozen=True)
+class Advice:
+    """`remedy` says in a few words how `fixed` differs. `path` is the block at fault, if one is."""
+
+    problem: str
+    remedy: str
+    fixed: Sequence
+    path: Path | None = None
+
+
+def advise(
+    sequence: Sequence,
+    model: Model,
+    rejection: Mapping[Path, float] | None = None,
+    coupled: bool = False,
+) -> list[Advice]:
+    """Everything that looks wrong, the gravest first. `rejection` holds measured rates."""
+    return [
+        *(coupling_obstacles(sequence) if coupled else ()),
+        *frozen_weights(sequence),
+        *missing_heatbath(sequence),
+        *missing_negate(sequence),
+        *frozen_sigmas(sequence, model),
+        *missing_direction(sequence),
+        *high_rejection(sequence, rejection or {}),
+    ]
+
+
+def frozen_weights(sequence: Sequence) -> Iterator[Advice]:
+    if "weights" in _changed_by(sequence):
+        return
+    problem = "Nothing updates the weights."
+    for path, block in sequence.walk():
+        if "weights" in block.operation.changes:
+            yield Advice(problem, f"Switch on {block.operation.name}", _switch_on(sequence, path))
+            return
+    added = parse_updates("heatbath hybrid 100:10 0.3").blocks
+    yield Advice(problem, "Add HMC", sequence.insert((len(sequence.blocks),), *added))
+
+
+def missing_heatbath(sequence: Sequence) -> Iterator[Advice]:
+    movers = [(path, block) for path, block in sequence.active() if _follows_momentum(block)]
+    if movers and not _running(sequence, "heatbath"):
+        path, block = movers[0]
+        problem = f"{block.operation.name} never gets fresh momentum, so it cannot explore."
+        yield Advice(problem, *_supply(sequence, "heatbath", path), path)
+
+
+def missing_negate(sequence: Sequence) -> Iterator[Advice]:
+    """An accepted trajectory reverses the momentum, so kept momentum must be reversed again."""
+    persists = any(sequence[path]["decay"] > 0 for path in _running(sequence, "heatbath"))
+    if not persists or _running(sequence, "negate"):
+        return
+    for path, block in sequence.active():
+        if _follows_momentum(block) and block.operation.rejects:
+            problem = "Momentum persists, but without negate each trajectory doubles back."
+            yield Advice(problem, *_supply(sequence, "negate", _after(path)), path)
+            return
+
+
+def frozen_sigmas(sequence: Sequence, model: Model) -> Iterator[Advice]:
+    changed = _changed_by(sequence)
+    missed = {level: names for level, names in free_sigmas(model).items() if level not in changed}
+    if not missed:
+        return
+    names = list(dict.fromkeys(name for names in missed.values() for name in names))
+    listed = ", ".join(names[:4]) + (", …" if names[4:] else "")
+    name = "sample-sigmas"
+    if changed.intersection(_SIGMA_LEVELS):
+        # Add only what is missing, and leave the rest to the updates that the user chose.
+        levels, kinds = ({level.split("-")[part] for level in missed} for part in (0, 1))
+        level = f"{min(levels)}-" if len(levels) == 1 else ""
+        name = f"sample-{level}{min(kinds) if len(kinds) == 1 else 'sigmas'}"
+    problem = f"Nothing updates the sigma{'s' if names[1:] else ''} of {listed}."
+    yield Advice(problem, *_supply(sequence, name, (0,)))
+
+
+def free_sigmas(model: Model) -> dict[str, list[str]]:
+    """For each level that an operation can change, the groups that have a free sigma there."""
+    network, noise = model.network, model.likelihood.noise
+    hierarchies = [
+        (group.name, "hyper", (group.prior.alphas[0], group.unit_alpha), math.isfinite(group.tail))
+        for group in network.groups
+    ]
+    if noise is not None:
+        heavy = noise.learnt_tail or math.isfinite(noise.alphas[2])
+        hierarchies.append(("the noise", "noise", (noise.alphas[0], noise.alphas[1]), heavy))
+    free: dict[str, list[str]] = {}
+    for name, kind, alphas, heavy_tails in hierarchies:
+        varies_below = heavy_tails
+        for alpha in reversed(alphas):
+            if math.isfinite(alpha):
+                free.setdefault(f"{'upper' if varies_below else 'lower'}-{kind}", []).append(name)
+                varies_below = True
+    for layer in network.adjustments:
+        free.setdefault("lower-hyper", []).append(network.adjustment_name(layer))
+    return free
+
+
+def missing_direction(sequence: Sequence) -> Iterator[Advice]:
+    tempering = _running(sequence, "sim-temp")
+    if tempering and not _running(sequence, "rand-dir", "neg-dir"):
+        problem = "With no change of direction, sim-temp swaps between two temperatures."
+        yield Advice(problem, *_supply(sequence, "neg-dir", _after(tempering[0])), tempering[0])
+
+
+def high_rejection(sequence: Sequence, rejection: Mapping[Path, float]) -> Iterator[Advice]:
+    for path, block in sequence.active():
+        rate = rejection.get(path, 0)
+        name = next((name for name in _STEP_ARGUMENTS if name in block.named_values), None)
+        if rate >= HIGH_REJECTION and name:
+            # When every move fails there is no telling how far off the stepsize is.
+            smaller = float(f"{block[name] / (4 if rate > 0.99 else 2):.2g}")
+            yield Advice(
+                f"{block.operation.name} rejects {rate:.0%} of its moves: its stepsize is too big.",
+                f"Try {smaller:g}",
+                sequence.replace(path, block.with_values(**{name: smaller})),
+                path,
+            )
+
+
+def coupling_obstacles(sequence: Sequence) -> Iterator[Advice]:
+    for path, block in sequence.active():
+        name = block.operation.name
+        if block.operation.uncoupled:
+            problem = f"Coupled chains cannot use {name}: {block.operation.uncoupled}"
+            fixed = sequence.replace(path, replace(block, enabled=False))
+            yield Advice(problem, "Switch it off", fixed, path)
+        elif name.startswith("rgrid-met") and block["factor"] > 0:
+            problem = f"Chains meet only on equal grids, so {name} needs a negative factor."
+            fixed = sequence.replace(path, block.with_values(factor=-block["factor"]))
+            yield Advice(problem, "Make it negative", fixed, path)
+
+
+def _changed_by(sequence: Sequence) -> set[str]:
+    return {change for _, block in sequence.active() for change in block.operation.changes}
+
+
+def _follows_momentum(block: Block) -> bool:
+    return block.operation.needs_momentum and "weights" in block.operation.changes
+
+
+def _running(sequence: Sequence, *names: str) -> list[Path]:
+    return [path for path, block in sequence.active() if block.operation.name in names]
+
+
+def _after(path: Path) -> Path:
+    return (*path[:-1], path[-1] + 1)
+
+
+def _supply(sequence: Sequence, name: str, at: Path) -> tuple[str, Sequence]:
+    """Switch on the operation if the sequence has it, and otherwise add it."""
+    for path, block in sequence.walk():
+        if block.operation.name == name:
+            return f"Switch on {name}", _switch_on(sequence, path)
+    return f"Add {name}", sequence.insert(at, *parse_updates(name).blocks)
+
+
+def _switch_on(sequence: Sequence, path: Path) -> Sequence:
+    for depth in range(1, len(path) + 1):
+        sequence = sequence.replace(path[:depth], replace(sequence[path[:depth]], enabled=True))
+    return sequence
