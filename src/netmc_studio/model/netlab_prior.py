@@ -52,11 +52,7 @@ def mlpprior(
     sizes = (int(nin), int(nhidden), int(nout))
     alphas = [_precisions("aw1", aw1, nin)]
     alphas += [_precisions(*named) for named in {"ab1": ab1, "aw2": aw2, "ab2": ab2}.items()]
-    groups = tuple(
-        Group.at(name, sizes, _prior_of(alpha))
-        for name, alpha in zip(GROUPS.values(), alphas, strict=True)
-    )
-    return MLPPrior(Network(sizes, ("tanh",), groups, (math.inf,) * 3), np.concatenate(alphas))
+    return MLPPrior(_two_layers(sizes, [_prior_of(a) for a in alphas]), np.concatenate(alphas))
 
 
 def model_from(prior: MLPPrior, outfunc: str, beta: float | None) -> Model:
@@ -73,15 +69,13 @@ def model_from(prior: MLPPrior, outfunc: str, beta: float | None) -> Model:
     return Model(prior.network, Likelihood(OUTPUT_FUNCTIONS[outfunc], noise))
 
 
-def mlpprior_near(network: Network) -> MLPPrior:
-    """The Netlab prior with this network's ends, first hidden layer's size and prior widths."""
-    precisions = {group.name: group.width**-2 for group in network.groups}
-    aw1, ab1, aw2, ab2 = (precisions.get(name, 1.0) for name in GROUPS.values())
-    nin, nhidden, nout = network.sizes[0], network.sizes[1], network.sizes[-1]
-    per_input = [g.prior.unit_widths for g in network.groups if g.name == "ih0"]
-    if per_input and len(per_input[0]) == nin:
-        return mlpprior(nin, nhidden, nout, np.power(per_input[0], -2), ab1, aw2, ab2)
-    return mlpprior(nin, nhidden, nout, aw1, ab1, aw2, ab2)
+def as_netlab(network: Network) -> Network:
+    """The nearest network that `mlpprior` could make: one tanh layer, and fixed widths."""
+    if is_netlab(network):
+        return network
+    sizes = (network.sizes[0], network.sizes[1], network.sizes[-1])
+    widths = {group.name: float(f"{group.width:.2g}") for group in network.groups}
+    return _two_layers(sizes, [Prior(widths.get(name, 1.0)) for name in GROUPS.values()])
 
 
 def is_netlab(network: Network) -> bool:
@@ -120,6 +114,12 @@ def unpack(model: Model, w: ArrayLike) -> dict[str, np.ndarray]:
         group.name: part.reshape(group.shape, order="F")
         for group, part in zip(network.groups, parts, strict=True)
     }
+
+
+def _two_layers(sizes: tuple[int, int, int], priors: list[Prior]) -> Network:
+    named = zip(GROUPS.values(), priors, strict=True)
+    groups = tuple(Group.at(name, sizes, prior) for name, prior in named)
+    return Network(sizes, ("tanh",), groups, (math.inf,) * 3)
 
 
 def _numbers(name: str, given: ArrayLike) -> np.ndarray:

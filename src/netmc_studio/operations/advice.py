@@ -31,7 +31,7 @@ def advise(
 ) -> list[Advice]:
     """Everything that looks wrong, the gravest first. `rejection` holds measured rates."""
     return [
-        *(coupling_obstacles(sequence) if coupled else ()),
+        *(coupling_obstacles(sequence, model) if coupled else ()),
         *frozen_weights(sequence),
         *missing_heatbath(sequence),
         *missing_negate(sequence),
@@ -134,17 +134,32 @@ def high_rejection(sequence: Sequence, rejection: Mapping[Path, float]) -> Itera
             )
 
 
-def coupling_obstacles(sequence: Sequence) -> Iterator[Advice]:
+def coupling_obstacles(sequence: Sequence, model: Model) -> Iterator[Advice]:
+    free = free_sigmas(model)
     for path, block in sequence.active():
-        name = block.operation.name
-        if block.operation.uncoupled:
-            problem = f"Coupled chains cannot use {name}: {block.operation.uncoupled}"
+        name, reason = block.operation.name, block.operation.uncoupled
+        problem = f"Coupled chains cannot use {name}: {reason.rstrip('.')}."
+        changes = block.operation.changes
+        upper = {level for level in changes if level.startswith("upper-")}
+        if reason and upper and changes.issubset(_SIGMA_LEVELS):
+            if upper.intersection(free):  # otherwise there is nothing up there for it to draw
+                yield Advice(problem, "Use a random grid", _on_grid(sequence, path), path)
+        elif reason:
             fixed = sequence.replace(path, replace(block, enabled=False))
             yield Advice(problem, "Switch it off", fixed, path)
         elif name.startswith("rgrid-met") and block["factor"] > 0:
             problem = f"Chains meet only on equal grids, so {name} needs a negative factor."
             fixed = sequence.replace(path, block.with_values(factor=-block["factor"]))
             yield Advice(problem, "Make it negative", fixed, path)
+
+
+def _on_grid(sequence: Sequence, path: Path) -> Sequence:
+    """Swap a Gibbs update of upper-level sigmas for a random-grid one. Keep its lower level."""
+    operation = sequence[path].operation
+    subject = operation.name.rpartition("-")[2]
+    has_lower = any(level.startswith("lower-") for level in operation.changes)
+    text = f"sample-lower-{subject} " * has_lower + f"rgrid-upper-{subject} 0.5"
+    return sequence.remove(path).insert(path, *parse_updates(text).blocks)
 
 
 def _changed_by(sequence: Sequence) -> set[str]:
