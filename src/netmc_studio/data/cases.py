@@ -73,7 +73,7 @@ class Cases:
     def classes(self, rows: np.ndarray) -> np.ndarray | None:
         """A class number for each of the rows, or None if the targets are measurements."""
         targets = self.used[list(self.targets)].take(rows)
-        if suggest_likelihood(targets, self.has_declared_numbers) == "real":
+        if suggest_likelihood(targets, self.has_declared_numbers) in ("real", "survival"):
             return None
         return pd.factorize(targets.iloc[:, 0])[0]
 

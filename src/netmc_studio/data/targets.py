@@ -1,5 +1,6 @@
 """Target columns as the numbers that each likelihood wants."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,7 @@ from netmc_studio.data.encoding import centre_and_scale, level_indices, levels_o
 from netmc_studio.data.phrases import listed, quoted
 from netmc_studio.errors import InputError
 
+_STATUS_NAME = re.compile(r"(?i)(.*[\W_])?(status|event|dead|died|death)")
 _EVENT_WORDS = {"1", "true", "yes", "dead", "died", "death", "event", "failed", "observed"}
 _CENSORED_WORDS = {"0", "false", "no", "alive", "censored"}
 
@@ -28,12 +30,23 @@ class Targets:
 
 
 def suggest_likelihood(targets: pd.DataFrame, declared_numbers: bool) -> str:
+    if _are_time_and_status(targets):
+        return "survival"
     numeric = all(is_numeric_dtype(targets[name]) for name in targets)
     if numeric and declared_numbers:
         return "real"
     if all(_has_two_values(targets[name]) for name in targets):
         return "binary"
     return "real" if numeric else "class"
+
+
+def _are_time_and_status(targets: pd.DataFrame) -> bool:
+    statuses = [name for name in targets if _STATUS_NAME.fullmatch(name)]
+    if targets.shape[1] != 2 or len(statuses) != 1:
+        return False
+    times, status = targets.drop(columns=statuses).iloc[:, 0], targets[statuses[0]]
+    is_time = is_numeric_dtype(times) and (times > 0).all() and not _has_two_values(times)
+    return bool(is_time and status.nunique() <= 2)
 
 
 def _has_two_values(column: pd.Series) -> bool:
