@@ -78,7 +78,7 @@ class Cases:
         return pd.factorize(targets.iloc[:, 0])[0]
 
     def split(self) -> "Cases":
-        """These cases with their training and test rows chosen, leaving out any without a target."""
+        """These cases with their training and test rows chosen, but for any without a target."""
         known = self.used[list(self.targets)].notna().all(axis=1).to_numpy()
         rows, notes = np.flatnonzero(known), self.notes
         if not known.all():

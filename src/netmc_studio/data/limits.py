@@ -9,10 +9,10 @@ MAX_LEVELS = 1_000
 MAX_CELLS = 200_000_000
 
 
-def check_bytes(name: str, size: int) -> None:
-    if size > MAX_BYTES:
+def check_bytes(name: str, size: int, limit: int = MAX_BYTES) -> None:
+    if size > limit:
         raise InputError(
-            f"{name} holds {size / 1e6:,.0f} MB, over the limit of {MAX_BYTES / 1e6:,.0f} MB."
+            f"{name} holds {size / 1e6:,.0f} MB, over the limit of {limit / 1e6:,.0f} MB."
         )
 
 

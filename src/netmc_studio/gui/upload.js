@@ -1,0 +1,77 @@
+const CHUNK_BYTES = 4_000_000;
+const awaitedAnswers = new WeakMap();
+
+// Sends a file to the `Receiver`'s destination `to`, and gives the problem with it, or "".
+// `progress` hears the fraction sent; at 1, Python is reading it.
+async function upload(model, to, file, progress) {
+  if (!awaitedAnswers.has(model)) {
+    awaitedAnswers.set(model, new Map());
+    model.on("msg:custom", (answer) => awaitedAnswers.get(model).get(answer.upload)?.(answer.problem));
+  }
+  const ticket = String(Math.random());
+  const ask = (message) =>
+    new Promise((resolve) => {
+      awaitedAnswers.get(model).set(ticket, resolve);
+      model.send_msg({ upload: ticket, ...message });
+    });
+  try {
+    progress(0);
+    let problem = await ask({ to, name: file.name, size: file.size });
+    for (let sent = 0; !problem && sent < file.size; sent += CHUNK_BYTES) {
+      progress(sent / file.size);
+      problem = await ask({ chunk: await file.slice(sent, sent + CHUNK_BYTES).arrayBuffer() });
+    }
+    if (problem) return problem;
+    progress(1);
+    return await ask({});
+  } catch (error) {
+    return `${file.name} could not be opened: ${error.message}`;
+  } finally {
+    awaitedAnswers.get(model).delete(ticket);
+  }
+}
+
+const progressText = (fraction) => (fraction < 1 ? `Sending ${Math.floor(100 * fraction)}%` : "Reading…");
+
+// Clearing the input lets the same file be chosen again.
+function takeChosenFile(input) {
+  const [file] = input.files;
+  input.value = "";
+  return file;
+}
+
+function acceptDrops(area, take) {
+  area.ondragover = (event) => {
+    if (!event.dataTransfer.types.includes("Files")) return;
+    event.preventDefault();
+    area.dataset.dropping = "";
+  };
+  area.ondragleave = () => delete area.dataset.dropping;
+  area.ondrop = (event) => {
+    delete area.dataset.dropping;
+    if (!event.dataTransfer.files.length) return;
+    event.preventDefault();
+    take(event.dataTransfer.files[0]);
+  };
+}
+
+function renderUploadButton({ model, el }) {
+  el.classList.add("upload");
+  el.innerHTML = `<button></button><input type="file" hidden>
+    <p class="error" role="alert" title="Click to dismiss"></p>`;
+  const [button, input, problem] = el.children;
+  const rest = () => (button.textContent = input.ariaLabel = model.label);
+  const send = async (file) => {
+    problem.textContent = "";
+    const progress = (fraction) => (button.textContent = progressText(fraction));
+    problem.textContent = await upload(model, "file", file, progress);
+    rest();
+  };
+  input.accept = model.accept;
+  input.onchange = () => input.files.length && send(takeChosenFile(input));
+  button.onclick = () => input.click();
+  button.onblur = problem.onclick = () => (problem.textContent = "");
+  acceptDrops(el, send);
+  model.on("label", rest);
+  rest();
+}

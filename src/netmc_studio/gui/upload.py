@@ -1,0 +1,95 @@
+"""Files from the browser, in chunks, because a websocket message holds only so much."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar
+
+import param
+from panel.custom import JSComponent
+
+from netmc_studio.data.limits import MAX_BYTES, check_bytes
+from netmc_studio.errors import InputError
+from netmc_studio.gui.view import THEME
+
+UPLOAD_SCRIPT = Path(__file__).with_name("upload.js").read_text(encoding="utf-8")
+
+
+@dataclass(frozen=True)
+class Destination:
+    """`read(content, name)` runs in a thread, and then `use` gets its result on the server's.
+
+    An InputError from either goes back to the control that sent the file.
+    """
+
+    read: Callable[[bytes, str], Any]
+    use: Callable[[Any], object]
+    max_bytes: int = MAX_BYTES
+
+
+@dataclass
+class _Arrival:
+    ticket: str
+    name: str
+    size: int
+    destination: Destination
+    content: bytearray = field(default_factory=bytearray)
+
+
+class Receiver:
+    """The Python half of `upload(model, …)` in upload.js. A new file abandons an unfinished one."""
+
+    def __init__(self, component: JSComponent, destinations: dict[str, Destination]) -> None:
+        self._send = component._send_msg
+        self._destinations = destinations
+        self._arrival: _Arrival | None = None
+        component.on_msg(self._receive)
+
+    async def _receive(self, event: Any) -> None:
+        message = event.data
+        if "upload" not in message:
+            return
+        problem = ""
+        try:
+            await self._take(message)
+        except InputError as error:
+            problem = str(error)
+        except Exception as error:  # The page waits for an answer, whatever went wrong.
+            logging.getLogger(__name__).exception("An upload failed")
+            problem = f"The file could not be read: {error}"
+        self._send({"upload": message["upload"], "problem": problem})
+
+    async def _take(self, message: dict[str, Any]) -> None:
+        if "name" in message:
+            destination = self._destinations[message["to"]]
+            check_bytes(message["name"], message["size"], destination.max_bytes)
+            arrival = _Arrival(message["upload"], message["name"], message["size"], destination)
+            self._arrival = arrival
+        elif self._arrival is None or self._arrival.ticket != message["upload"]:
+            raise InputError("Another file was chosen before this one had arrived.")
+        elif "chunk" in message:
+            self._arrival.content += message["chunk"]
+            if len(self._arrival.content) > self._arrival.size:
+                name, self._arrival = self._arrival.name, None
+                raise InputError(f"{name} is larger than was announced. Choose it again.")
+        else:
+            arrival, self._arrival = self._arrival, None
+            content, arrival.content = bytes(arrival.content), bytearray()
+            result = await asyncio.to_thread(arrival.destination.read, content, arrival.name)
+            arrival.destination.use(result)
+
+
+class UploadButton(JSComponent):
+    """A button to choose a file, or drop one on. It shows progress, and any problem below it."""
+
+    label = param.String()
+    accept = param.String(doc="The endings that the file chooser offers, such as '.csv,.xlsx'")
+
+    _esm = UPLOAD_SCRIPT + "\nexport const render = renderUploadButton;"
+    _stylesheets: ClassVar[list[str]] = [THEME, "upload.css"]
+
+    def __init__(self, destination: Destination, **params: Any) -> None:
+        super().__init__(**({"margin": 0} | params))
+        self._receiver = Receiver(self, {"file": destination})

@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from netmc_studio.errors import InputError
+from netmc_studio.examples import EXAMPLES
+from netmc_studio.gui.upload import Destination, UploadButton
+from netmc_studio.gui.view import View
+from netmc_studio.workspace import Workspace
+
+
+class Opener(View):
+    def __init__(self, workspace):
+        super().__init__(workspace)
+        self.received = []
+        destination = Destination(self.read, self.received.append, max_bytes=30_000_000)
+        self.panel = UploadButton(destination, label="Open")
+
+    def read(self, content, name):
+        if not content:
+            raise InputError(f"{name} is empty.")
+        return name, content
+
+
+@pytest.fixture
+def page(open_view):
+    return open_view(Opener, Workspace(EXAMPLES[0].setup()))
+
+
+def choose(page, path, content):
+    path.write_bytes(content)
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name="Open").click()
+    chooser.value.set_files(path)
+
+
+def test_bad_files_are_refused_and_a_long_one_then_arrives_whole(page, tmp_path):
+    choose(page, tmp_path / "huge.bin", bytes(31_000_000))
+    expect(page.get_by_role("alert")).to_contain_text("31 MB, over the limit of 30 MB")
+    choose(page, tmp_path / "none.bin", b"")
+    expect(page.get_by_role("alert")).to_have_text("none.bin is empty.")
+    assert not page.view.received
+
+    content = np.random.default_rng(0).bytes(25_000_001)  # more than one message can hold
+    choose(page, tmp_path / "long.bin", content)
+    expect(page.get_by_role("button")).to_contain_text("Sending")
+    expect(page.get_by_role("button")).to_have_text("Open")
+    assert page.view.received == [("long.bin", content)]
