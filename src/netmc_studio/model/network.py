@@ -25,6 +25,14 @@ def check_depth(n_hidden: int) -> None:
         raise InputError(f"A network has at most {MAX_HIDDEN_LAYERS} hidden layers.")
 
 
+def check_parameters(groups: Collection[Group]) -> None:
+    if (count := sum(group.size for group in groups)) > MAX_PARAMETERS:
+        raise InputError(
+            f"The network would have at least {count:,} parameters; "
+            f"the limit is {MAX_PARAMETERS:,}."
+        )
+
+
 def check_connected(layer: int, sizes: Sequence[int], groups: Collection[Group]) -> None:
     """Refuse a layer, other than the inputs, that can have no effect."""
     is_hidden = layer < len(sizes) - 1
@@ -61,11 +69,7 @@ class Network:
             check_connected(layer, self.sizes, self.groups)
         for alpha in self.adjustments.values():
             check_range("An adjustment's alpha", alpha, ALPHA_LIMITS)
-        if self.n_parameters > MAX_PARAMETERS:
-            raise InputError(
-                f"The network would have {self.n_parameters:,} parameters; "
-                f"the limit is {MAX_PARAMETERS:,}."
-            )
+        check_parameters(self.groups)
 
     @property
     def n_hidden(self) -> int:

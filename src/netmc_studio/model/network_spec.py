@@ -10,6 +10,7 @@ from netmc_studio.model.network import (
     Network,
     check_connected,
     check_depth,
+    check_parameters,
     check_size,
 )
 from netmc_studio.model.pointing import pointing_at
@@ -167,6 +168,8 @@ def _assemble(layers: _Layers, entries: Entries) -> Network:
             omission = omissions.pop(place.destination, None) if place.source == 0 else None
             omitted = _read_omitted(omission, sizes[0]) if omission else ()
             groups.append(Group.at(name, sizes, parse_prior(word, value), omitted))
+        with pointing_at(layers.words[sizes.index(max(sizes))]):
+            check_parameters(groups)
     for word in omissions.values():
         raise word.error("There are no weights from the inputs here to omit from.")
     for layer in range(1, len(sizes)):
@@ -176,5 +179,4 @@ def _assemble(layers: _Layers, entries: Entries) -> Network:
         layers.activations[layer].text if layer in layers.activations else "tanh"
         for layer in range(1, len(sizes) - 1)
     )
-    with pointing_at(layers.words[sizes.index(max(sizes))]):
-        return Network(sizes, activations, tuple(groups), tuple(alphas))
+    return Network(sizes, activations, tuple(groups), tuple(alphas))

@@ -1,0 +1,87 @@
+import json
+
+import numpy as np
+import pytest
+from scipy.special import expit, softmax
+
+from netmc_studio import Data, InputError, Model, netlab
+from netmc_studio.model.netlab_prior import as_netlab, is_netlab
+from netmc_studio.model.network_spec import parse_network
+
+ARGUMENTS = ("nin", "nhidden", "nout", "aw1", "ab1", "aw2", "ab2")
+
+
+@pytest.fixture(params=range(4))
+def case(request, shared):
+    cases = json.loads((shared / "reference/netlab.json").read_text(encoding="utf-8"))
+    return cases[request.param]
+
+
+def test_alpha_and_index_are_netlabs(case):
+    prior = netlab.mlpprior(*(case[name] for name in ARGUMENTS))
+    np.testing.assert_array_equal(prior.alpha, case["alpha"])
+    np.testing.assert_array_equal(prior.index, case["index"])
+
+
+def test_outputs_error_and_gradient_are_netlabs(case):
+    prior = netlab.mlpprior(*(case[name] for name in ARGUMENTS))
+    outfunc, targets = case["outfunc"], np.array(case["t"])
+    model = Model.from_mlpprior(prior, outfunc, case.get("beta"))
+    labels = targets.argmax(axis=1) if outfunc == "softmax" else targets
+    data = Data(np.array(case["x"]), labels, standardize=False)
+    state = model.evaluate(data, netlab.unpack(model, case["w"]))
+
+    squash = {"linear": np.array, "logistic": expit, "softmax": lambda a: softmax(a, axis=1)}
+    np.testing.assert_allclose(squash[outfunc](state.outputs), case["mlpfwd"], atol=1e-5)
+    # Netlab's error leaves out the normalising constants.
+    constants = np.log(prior.index @ prior.alpha / (2 * np.pi)).sum() / 2
+    if outfunc == "linear":
+        constants += targets.size * np.log(case["beta"] / (2 * np.pi)) / 2
+    error = constants - state.log_likelihood - state.log_prior
+    assert error == pytest.approx(case["mlperr"], rel=1e-5)
+    tolerance = 1e-5 * np.abs(case["mlpgrad"]).max()
+    np.testing.assert_allclose(netlab.pack(model, state.gradient), case["mlpgrad"], atol=tolerance)
+
+
+def test_weights_pack_with_the_source_index_fastest():
+    prior = netlab.mlpprior(2, 3, 1, [4, 0.25], 1, 16, 100)
+    model = Model.from_mlpprior(prior, beta=25)
+    assert model == Model.parse("2 3 1 / ih=0.5,2 bh=1 ho=0.25 bo=0.1", "real 0.2")
+    assert prior.index.argmax(axis=1).tolist() == [0, 1, 0, 1, 0, 1, 2, 2, 2, 3, 3, 3, 4]
+    weights = netlab.unpack(model, range(13))
+    assert weights["ih0"].tolist() == [[0, 2, 4], [1, 3, 5]]
+    assert netlab.pack(model, weights).tolist() == list(range(13))
+
+
+PRIOR = netlab.mlpprior(2, 3, 1, 1, 1, 1, 1)
+MODEL = Model.from_mlpprior(PRIOR)
+
+
+@pytest.mark.parametrize(
+    ("function", "arguments", "message"),
+    [
+        (netlab.mlpprior, (2, 3, 1, [1, 2, 3], 1, 1, 1), "aw1 .* each of the 2 inputs, but has 3"),
+        (netlab.mlpprior, (2, 3, 1, [1, 0], 1, 1, 1), "aw1 must be positive"),
+        (netlab.mlpprior, (2, 3, 1, 1, -1, 1, 1), "ab1 must be positive"),
+        (netlab.mlpprior, (2, 3, 1, 1, 1, np.nan, 1), "aw2 must be positive"),
+        (netlab.mlpprior, (2, 3, 1, 1, 1, 1, [1, 2]), "ab2 must be one precision"),
+        (netlab.mlpprior, (2, 3, 1, "wide", 1, 1, 1), "aw1 must be numeric"),
+        (netlab.mlpprior, (2, 10**9, 1, 1, 1, 1, 1), "nhidden must be a whole number"),
+        (Model.from_mlpprior, (PRIOR, "logisitc"), "Did you mean 'logistic'"),
+        (Model.from_mlpprior, (PRIOR, "logistic", 2), "only 'linear'"),
+        (Model.from_mlpprior, (PRIOR, "linear", 0), "beta must be positive"),
+        (netlab.unpack, (MODEL, np.zeros(12)), "13 weights; w has 12"),
+        (netlab.pack, (MODEL, {"ih": np.zeros((2, 3))}), "'bh0' are missing"),
+        (netlab.pack, (MODEL, {"ih": np.zeros((3, 2))}), r"shape \(2, 3\)"),
+    ],
+)
+def test_bad_arguments_are_named(function, arguments, message):
+    with pytest.raises(InputError, match=message):
+        function(*arguments)
+
+
+def test_any_network_has_a_nearest_netlab_one():
+    network = parse_network("4 9 sin 5 2 / ih=x1:2 bh=0.3:2 hh=1 ho=1 io=1")
+    assert not is_netlab(network)
+    assert str(as_netlab(network)) == "4 9 2 / ih=0.5 bh=0.3 ho=1 bo=1"
+    assert is_netlab(as_netlab(network))
