@@ -7,15 +7,21 @@ from typing import Any
 _HOMES = {
     "Data": "data",
     "InputError": "errors",
+    "MLNet": "mlnet",
     "Model": "model",
     "Run": "run",
+    "Studio": "gui.studio",
+    "ais": "analysis.evidence",
+    "load": "files.run_file",
     "read_data": "data",
 }
 
-__all__ = sorted(_HOMES)
+__all__ = sorted([*_HOMES, "netlab"])
 
 
 def __getattr__(name: str) -> Any:
+    if name == "netlab":
+        return import_module(f"{__name__}.netlab")
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

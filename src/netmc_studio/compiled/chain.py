@@ -7,7 +7,8 @@ from netmc_studio.compiled.structs import Doubles, Ints, Struct
 
 # The first entries of a state: the place in the tempering schedule, the direction of travel along
 # it, the log importance weight, and the noise's degrees of freedom.
-LEVEL, DIRECTION, LOG_WEIGHT, NOISE_TAIL = range(4)
+EXTRAS = ("level", "direction", "log_weight", "noise_tail")
+LEVEL, DIRECTION, LOG_WEIGHT, NOISE_TAIL = range(len(EXTRAS))
 
 # What is summed for each block of a sequence.
 PROPOSALS, REJECTIONS, ACCEPTANCE, ENERGY_CHANGE, STEPSIZE_DRAWS, STEPSIZE_SUM, TICKS = range(7)

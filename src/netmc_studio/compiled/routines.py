@@ -46,33 +46,30 @@ class Routine:
         self._symbol = f"{function.__module__}.{function.__name__}"
         self._numba_type_ = types.ExternalFunction(self._symbol, self._signature)
         self._compiled: Any = None
+        self._prototype = ctypes.CFUNCTYPE(
+            _C_TYPES[result], *(_C_TYPES.get(kind, ctypes.c_void_p) for kind in arguments)
+        )
 
     @property
     def address(self) -> int:
         if self._compiled is None:
-            self._link()
+            self.link()
         return self._compiled.address
 
     def __call__(self, *arguments: Any) -> Any:
-        kinds = self._signature.args
-        prototype = ctypes.CFUNCTYPE(
-            _C_TYPES[self._signature.return_type],
-            *(_C_TYPES.get(k, ctypes.c_void_p) for k in kinds),
-        )
-        pairs = zip(arguments, kinds, strict=True)
-        return prototype(self.address)(
-            *(a if k in _C_TYPES else address_of(a, k) for a, k in pairs)
-        )
+        pairs = zip(arguments, self._signature.args, strict=True)
+        words = [each if kind in _C_TYPES else address_of(each, kind) for each, kind in pairs]
+        return self._prototype(self.address)(*words)
 
     @global_compiler_lock
-    def _link(self) -> None:
+    def link(self) -> None:
         if self._compiled is not None:
             return
         sources = set(Path(__file__).parent.glob("*.py"))
         for callee in _callees(self.py_func, set()):
             sources.add(Path(callee.py_func.__code__.co_filename))
             if isinstance(callee, Routine):
-                callee._link()
+                callee.link()
         signature = self._signature.args, self._signature.return_type
         compiled = CFunc(self.py_func, signature, locals={}, options=dict(_OPTIONS))
         with suppress(RuntimeError):  # Numba found no folder that it may write to

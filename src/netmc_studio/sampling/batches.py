@@ -1,0 +1,60 @@
+"""Advancing all chains together, in batches long enough to be fast and short enough to watch."""
+
+import time
+from concurrent.futures import Executor
+from functools import partial
+
+import numpy as np
+
+from netmc_studio.compiled.structs import aligned_zeros
+from netmc_studio.sampling.chains import Problem
+from netmc_studio.sampling.pool import CORES, map_locally, map_on
+from netmc_studio.sampling.sampler import Result, Sampler, Task, perform_afresh
+
+LOCAL_SECONDS, REMOTE_SECONDS = 0.06, 2.0
+MOST_RECORDED_NUMBERS = 2_000_000
+MOST_GROWTH = 8
+
+
+class Batches:
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.halt = aligned_zeros(1, np.int64)
+        self._samplers: dict[int, Sampler] = {}
+        self._size = 1
+        self._updates = ""
+
+    def size(self, updates: str, chains: int) -> int:
+        """How many iterations the next batch should have. Draws never depend on it."""
+        room = MOST_RECORDED_NUMBERS // (chains * self.problem.layout.n_state)
+        return max(min(self._size, room), 1) if updates == self._updates else 1
+
+    def perform(self, tasks: list[Task], executor: Executor | None = None) -> list[Result] | None:
+        """None if halted. The halt is then used up."""
+        began = time.perf_counter()
+        try:
+            if executor is None:
+                results = map_locally(self._perform, tasks, self.halt)
+            else:
+                results = map_on(executor, partial(perform_afresh, self.problem), tasks, self.halt)
+        finally:
+            self.halt[0] = 0
+        if results is None:
+            return None
+        if executor is None:  # the chains' own time, which leaves out waiting for a thread
+            seconds = sum(result.seconds for result in results) / min(CORES, len(tasks))
+            growth = LOCAL_SECONDS / max(seconds, 1e-6)
+        else:
+            growth = REMOTE_SECONDS / (time.perf_counter() - began)
+            growth = max(growth, 1 if max(r.seconds for r in results) < REMOTE_SECONDS else 0.5)
+        self._size = int(min(tasks[0].count * growth, self._size * MOST_GROWTH)) or 1
+        self._updates = tasks[0].updates
+        return results
+
+    def sampler(self, lane: int = 0) -> Sampler:
+        if lane not in self._samplers:
+            self._samplers[lane] = Sampler(self.problem, self.halt)
+        return self._samplers[lane]
+
+    def _perform(self, lane: int, task: Task) -> Result:
+        return self.sampler(lane).perform(task)

@@ -1,0 +1,55 @@
+"""Refusing a run that cannot work, before any time is spent on it."""
+
+from numbers import Integral, Real
+from typing import Any
+
+from netmc_studio.errors import InputError, suggestion
+from netmc_studio.model import Model
+from netmc_studio.model.prior import WIDTH_LIMITS, check_range
+from netmc_studio.operations.advice import coupling_obstacles
+from netmc_studio.operations.sequence import Sequence
+
+MAX_CHAINS = 1000
+MAX_WEIGHTS_IN_ALL_CHAINS = 40_000_000
+MAX_ITERATIONS = 10**15
+STARTS = ("warm", "prior")
+
+
+def whole_number(name: str, value: Any, low: int, high: int) -> int:
+    is_whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
+    if not (is_whole and low <= value <= high):
+        shown = repr(value)[:40]
+        raise InputError(f"'{name}' must be a whole number from {low} to {high:,}, not {shown}.")
+    return int(value)
+
+
+def check_chains(chains: Any, model: Model) -> int:
+    chains = whole_number("chains", chains, 1, MAX_CHAINS)
+    if chains * model.network.n_parameters > MAX_WEIGHTS_IN_ALL_CHAINS:
+        raise InputError(
+            f"{chains} chains of {model.network.n_parameters:,} parameters pass the limit of "
+            f"{MAX_WEIGHTS_IN_ALL_CHAINS:,} in all. Use fewer chains or a smaller network."
+        )
+    return chains
+
+
+def check_start(start: Any) -> str | float:
+    if isinstance(start, Real):
+        check_range("A sigma to start from", float(start), WIDTH_LIMITS)
+        return float(start)
+    if not isinstance(start, str) or start not in STARTS:
+        near = suggestion(str(start), STARTS)
+        raise InputError(f"'start' is 'warm', 'prior' or a number, not {repr(start)[:40]}.{near}")
+    return start
+
+
+def check_sequence(sequence: Sequence, model: Model, tempered: bool, coupled: bool) -> None:
+    n_weights = model.network.n_parameters
+    for _, block in sequence.active():
+        name, values = block.operation.name, block.named_values
+        if block.operation.needs_schedule and not tempered:
+            raise InputError(f"'{name}' needs a tempering schedule, such as '0.3:10'.")
+        if max(values.get("first", 0), values.get("last", 0)) >= n_weights:
+            raise InputError(f"'{block.heading}': the weights are numbered 0 to {n_weights - 1}.")
+    for obstacle in coupling_obstacles(sequence, model) if coupled else ():
+        raise InputError(obstacle.problem)

@@ -1,0 +1,81 @@
+"""The threads that all runs in a process share. They exist only while something is sampling."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import numpy as np
+from numba import config
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+CORES = config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+# One run takes a thread per core at most. The spares let others go on beside a run whose
+# iterations are long. Beyond that, batches wait their turn in order.
+THREADS = 4 * CORES
+_POLL_SECONDS = 0.05
+
+_lock = threading.Lock()
+_pool: ThreadPoolExecutor | None = None
+_users = 0
+
+
+@contextmanager
+def shared_pool() -> Iterator[ThreadPoolExecutor]:
+    global _pool, _users
+    with _lock:
+        pool = _pool = _pool or ThreadPoolExecutor(THREADS, "netmc-sampler")
+        _users += 1
+    try:
+        yield pool
+    finally:
+        with _lock:
+            _users -= 1
+            if not _users:
+                _pool = None
+                pool.shutdown()
+
+
+def map_locally(
+    work: Callable[[int, Item], Outcome], items: Sequence[Item], halt: np.ndarray
+) -> list[Outcome] | None:
+    """Each `work(lane, item)`, in order. Calls in the same lane never overlap."""
+    waiting = iter(enumerate(items))
+    outcomes: dict[int, Outcome] = {}
+
+    def drain(lane: int) -> None:
+        for index, item in waiting:
+            if not halt[0]:
+                outcomes[index] = work(lane, item)
+
+    with shared_pool() as pool:
+        if map_on(pool, drain, range(min(CORES, len(items))), halt, wait_out=True) is None:
+            return None
+    return [outcomes[index] for index in range(len(items))]
+
+
+def map_on(
+    executor: Executor,
+    work: Callable[[Any], Outcome],
+    items: Sequence[Any],
+    halt: np.ndarray,
+    wait_out: bool = False,
+) -> list[Outcome] | None:
+    """Each `work(item)`, or None once `halt` is set. Ctrl-C sets it."""
+    futures = []
+    try:
+        for item in items:
+            futures.append(executor.submit(work, item))
+        while not halt[0] and wait(futures, _POLL_SECONDS).not_done:
+            pass
+    except KeyboardInterrupt:
+        halt[0] = 1
+        raise
+    finally:
+        started = [future for future in futures if not future.cancel()]
+        if wait_out:
+            wait(started)
+    return None if halt[0] else [future.result() for future in futures]

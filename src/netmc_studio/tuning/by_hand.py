@@ -1,0 +1,56 @@
+"""Tuning the stepsizes of a sequence that the user made."""
+
+import time
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from netmc_studio.errors import InputError
+from netmc_studio.operations.sequence import Sequence
+from netmc_studio.sampling.batches import Batches
+from netmc_studio.sampling.sampler import compile_sequence, parsed
+from netmc_studio.tuning.stepsizes import adjusted, step_argument
+
+if TYPE_CHECKING:
+    from netmc_studio.run import Run
+
+ROUNDS = 24
+SECONDS = 5.0
+MOST_ITERATIONS_A_ROUND = 25
+MOST_STEPS = 5000  # in a trial iteration
+
+
+def tune_stepsizes(run: "Run", updates: str) -> str:
+    """The same updates with better stepsizes, found on copies of the run's chains."""
+    sequence = parsed(updates)
+    if not any(step_argument(block) for _, block in sequence.active()):
+        raise InputError("No block here has a stepsize that its rejections can tune.")
+    compile_sequence(sequence)
+    batches, tasks = Batches(run.problem), run.next_tasks()
+    deadline, count = time.monotonic() + SECONDS, 1
+    for number in range(ROUNDS):
+        text = str(_shortened(sequence))
+        first = -(number + 1) * MOST_ITERATIONS_A_ROUND  # so the run's own numbers are not reused
+        results = batches.perform(
+            [replace(t, updates=text, first=first, count=count) for t in tasks]
+        )
+        assert results is not None
+        tasks = [replace(t, state=result.state) for t, result in zip(tasks, results, strict=True)]
+        tallies = sum(result.tallies for result in results[1:]) + results[0].tallies
+        sequence = adjusted(sequence, tallies, gain=min(1.0, 3 / max(number - 8, 1)))
+        count = min(batches.size(text, len(tasks)), MOST_ITERATIONS_A_ROUND)
+        if time.monotonic() > deadline:
+            break
+    return str(sequence)
+
+
+def _shortened(sequence: Sequence) -> Sequence:
+    """Repeats add nothing to what a trial iteration shows, so long ones are cut."""
+    work = 1.0
+    for _, block in sequence.active():
+        work = max(work, block.named_values.get("steps", 1))
+    for path, block in sequence.active():
+        if block.operation.name == "repeat":
+            times = max(min(block["times"], MOST_STEPS // work), 1)
+            sequence = sequence.replace(path, sequence[path].with_values(times=times))
+            work *= times
+    return sequence
