@@ -1,0 +1,1 @@
+"""Files in and out: the run file, exports, and FBM command files."""
