@@ -1,0 +1,61 @@
+// The controls beside the canvas, for whatever is chosen on it.
+
+function inspector(editor) {
+  const { scene, chosen } = editor;
+  if (chosen.netlab) return netlabEditor(editor);
+  if (chosen.likelihood) return scene.noise ? noiseEditor(editor) : hazardEditor(editor);
+  if (chosen.group) return groupEditor(editor, scene.groups.find((g) => g.name === chosen.group));
+  return layerEditor(editor, chosen.layer);
+}
+
+function layerEditor(editor, layer) {
+  const { scene, send } = editor;
+  const { title, size, activation, adjustment, nodes } = scene.layers[layer];
+  const last = scene.layers.length - 1;
+  const presence = (label, kind, source, destination, add) => {
+    const group = scene.groups.find(
+      (g) => g.kind === kind && g.source === source && g.destination === destination);
+    return toggle(label, group, (on) => (on ? add() : send("remove", [group.name])));
+  };
+  const own = (label, kind) => presence(label, kind, null, layer, () => send("add", [layer, kind]));
+  const later = [...scene.layers.keys()]
+    .filter((other) => other > layer && (layer === 0 || other === layer + 1 || other === last));
+  const remove = { name: `Remove ${title}`, action: () => send("remove layer", [layer]) };
+  return [
+    heading(capitalised(title), null, activation && remove),
+    (activation || !scene.hasData) &&
+      row("Units", stepper("Units", size, (units) => send("resize", [layer, units]), true)),
+    activation && row("Activation", menu(
+      "Activation", activation, scene.choices.activations.map((name) => [name, name]),
+      (name) => send("activation", [layer, name]))),
+    row(layer > 0 && own("Biases", "bias"), layer < last && own("Offsets", "offset")),
+    layer > 0 && alphaRow("Adjust each unit", adjustment, 2, (alpha) => send("adjust", [layer, alpha]),
+      { title: "Each unit gets its own multiplier for the width of its incoming weights and bias" }),
+    later.map((other) => row(presence(`Weights to ${scene.layers[other].title}`, "weights",
+      layer, other, () => send("connect", [layer, other])))),
+    layer === 0 && [note("Inputs in use"), nodes.map(({ label, units, used }, k) => row(
+      toggle(label, used, (on) => send("omit", [units, !on])),
+      editor.posterior && h("meter",
+        { value: editor.posterior.relevance[k] ?? 0, "aria-label": `Relevance of ${label}` })))],
+  ];
+}
+
+function hazardEditor({ scene, send }) {
+  const { times, logTime } = scene;
+  const set = (points, log = logTime) =>
+    send("likelihood", [`survival pw-const-hazard ${log ? "log" : ""} ${points.join(" ")}`]);
+  return [
+    heading("Hazard"),
+    row(toggle("Changes with time", times.length,
+      (on) => (on ? send("piecewise", []) : send("kind", ["survival"])))),
+    times.length > 0 && [
+      row(toggle("Log time", logTime, (on) => set(times, on)),
+        h("button", { onclick: () => set([...times, nextRound(times.at(-1), 1)]) }, "Add a time")),
+      times.map((time, k) => row(
+        h("span.grow", {}, `Time ${k + 1}`),
+        stepper(`Time ${k + 1}`, time, (value) => set(times.with(k, value).sort((a, b) => a - b))),
+        h("button.quiet.remove",
+          { "aria-label": `Remove time ${k + 1}`, onclick: () => set(times.toSpliced(k, 1)) }, "✕"))),
+    ],
+  ];
+}

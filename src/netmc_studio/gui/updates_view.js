@@ -1,0 +1,183 @@
+// The composer's frame: toolbar, advice, the line of help and the text box.
+
+const TYPING_PAUSE_MILLISECONDS = 120;
+
+function makeTextBox(ui) {
+  const node = make("textarea", { "aria-label": "Updates", rows: 1, spellcheck: "false" });
+  let timer, settled;
+  const commit = () => {
+    clearTimeout(timer);
+    if (node.value !== settled || ui.model.tree.draft) ui.send("type", { text: node.value });
+  };
+  node.oninput = () => {
+    clearTimeout(timer);
+    timer = setTimeout(() => ui.send("draft", { text: node.value }), TYPING_PAUSE_MILLISECONDS);
+  };
+  node.onblur = commit;
+  node.onkeydown = (event) => {
+    if (event.key === "Escape") {
+      node.value = settled;
+      node.oninput();
+    } else if (event.key === "Enter" && !event.shiftKey) {
+      event.preventDefault();
+      commit();
+    }
+  };
+  const show = () => {
+    if (ui.model.setup.updates !== settled) node.value = settled = ui.model.setup.updates;
+  };
+  // After a block is edited, text that was refused earlier no longer says what runs.
+  const settle = () => node.matches(":focus") || (node.value = settled);
+  return { node, show, settle };
+}
+
+function makePresets(ui) {
+  const options = ui.model.choices.presets.map((preset, index) =>
+    make("option", { value: index, title: preset.help }, preset.name),
+  );
+  const heading = make("option", { value: "", hidden: true }, "Presets");
+  const select = make("select", { "aria-label": "Presets" }, heading, options);
+  select.onchange = () => {
+    ui.selected = ui.nextPlace = undefined;
+    ui.send("preset", { index: Number(select.value) });
+    select.value = "";
+  };
+  return ui.explain(select, "Replaces the blocks with a well-tried sequence.");
+}
+
+// Rates change with every refresh; buttons are kept so that a click is never lost.
+function showAdvice(ui, box) {
+  const { advice } = ui.model;
+  while (box.children.length > advice.length) box.lastChild.remove();
+  ui.moreAdvice.hidden = advice.length < 2;
+  ui.moreAdvice.textContent = `${advice.length - 1} more`;
+  advice.forEach(({ problem, remedy, path }, index) => {
+    const line = box.children[index] ?? box.appendChild(make("div", {}, make("span"), make("button")));
+    const [text, button] = line.children;
+    text.textContent = problem;
+    if (button.textContent !== remedy) button.textContent = remedy;
+    button.onclick = () => ui.send("fix", { remedy, at: path });
+  });
+}
+
+export function render({ model }) {
+  const help = make("div", { class: "help muted" });
+  const problem = make("div", { class: "problem", role: "alert" });
+  const helpOf = new WeakMap();
+  let note = "";
+  const ui = {
+    model,
+    operations: model.choices.operations,
+    root: make("div", { class: "composer" }),
+    list: make("div", { class: "list", role: "group", "aria-label": "Blocks" }),
+    slotLine: make("div", { class: "slot", hidden: true }),
+    addButton: make("button", { class: "add", "aria-label": "Add block" }, "+ Add block"),
+    picker: makePicker(),
+    rows: new Map(),
+    send: (action, details) => model.send_msg({ action, ...details }),
+    explain: (node, text) => helpOf.set(node, text) && node,
+  };
+
+  const showHelp = (event) => {
+    const pointed = event?.composedPath().find((node) => helpOf.has(node));
+    const idle = model.tree.auto
+      ? "Nothing to set. Or expand it, pick a preset, or add your own blocks."
+      : "Each iteration runs these from top to bottom.";
+    const draft = model.tree.draft && "Enter applies this text, and Esc takes it back.";
+    help.title = help.textContent = draft || helpOf.get(pointed) || note || idle;
+  };
+  const text = makeTextBox(ui);
+  const tune = make("button", { onclick: () => ui.send("tune") });
+  const optionsButton = make("button", { class: "open-options", "aria-label": "Options" });
+  const options = makeOptions(ui, optionsButton);
+  const palette = makePalette(ui);
+  const advice = make("div", { class: "advice", role: "group", "aria-label": "Advice" });
+  ui.moreAdvice = make("button", { class: "more-advice quiet", "aria-expanded": "false" });
+  ui.moreAdvice.onclick = () => ui.moreAdvice.setAttribute("aria-expanded", advice.classList.toggle("all"));
+  ui.explain(tune, "Tries the sequence on a copy of the chains, and sets each stepsize to suit.");
+  ui.explain(optionsButton, "The integrator, the tempering schedule, and coupled chains.");
+  ui.explain(text.node, "The same sequence in FBM's words. Type here, or edit the blocks.");
+  const headings = make(
+    "span",
+    { class: "headings muted" },
+    ui.explain(make("span", {}, "rejected"), "The share of each block's proposals that it turns down."),
+    ui.explain(make("span", {}, "time"), "Each block's share of the sampler's time."),
+  );
+  const tools = [ui.addButton, palette, makePresets(ui), tune, optionsButton, options.menu];
+  const toolbar = make("div", { class: "toolbar" }, tools, headings);
+  const footer = make("div", { class: "footer" }, problem, help, ui.moreAdvice);
+  ui.root.append(toolbar, ui.list, advice, footer, text.node, ui.picker, ui.slotLine);
+  for (const kind of ["pointerover", "focusin"]) ui.root.addEventListener(kind, showHelp);
+  ui.root.onpointerleave = () => showHelp();
+
+  const showNextPlace = () => {
+    const slots = palette.matches(":popover-open") && !model.tree.auto ? allSlots(ui) : [];
+    showSlot(ui, slots.find((slot) => String(slot.path) === String(ui.nextPlace)) ?? slots.at(-1));
+  };
+  const showTuning = () => {
+    tune.hidden = model.tree.auto;
+    tune.disabled = model.tuning;
+    tune.textContent = model.tuning ? "Tuning…" : "Tune";
+  };
+  let shownKind;
+  const show = () => {
+    if (!model.tree.blocks || !model.setup.updates) return;
+    showBlocks(ui);
+    // An edit from elsewhere, such as undo, may have taken the place away.
+    const parent = ui.nextPlace?.slice(0, -1) ?? [];
+    const parentNode = ui.rows.get(String(parent))?.node.parentNode;
+    const lost = model.tree.auto || (parent.length && !parentNode?.classList.contains("group"));
+    if (lost && !ui.awaited) ui.selected = ui.nextPlace = undefined;
+    text.show();
+    options.show();
+    showAdvice(ui, advice);
+    showTuning();
+    showNextPlace();
+    const kind = `${model.tree.auto} ${model.tree.draft}`;
+    if (kind !== shownKind) showHelp();
+    shownKind = kind;
+  };
+  const showProblem = (action, message = "") => {
+    const typed = ["draft", "type"].includes(action);
+    problem.textContent = options.report(action, typed ? "" : message) && !typed ? "" : message;
+    if (!typed && !message) text.settle();
+    if (typed || !message) text.node.setAttribute("aria-invalid", action === "type" && !!message);
+    // A word that is still being typed is not yet a mistake.
+    problem.classList.toggle("muted", action === "draft");
+  };
+
+  const post = ui.send;
+  ui.awaited = 0;
+  ui.send = (action, details) => {
+    ui.awaited += 1;
+    post(action, details);
+  };
+  model.on("msg:custom", (reply) => {
+    ui.awaited = Math.max(0, ui.awaited - 1);
+    note = reply.note ?? "";
+    showProblem(reply.action, reply.problem);
+    if (reply.action === "type" && reply.span && text.node.matches(":focus")) {
+      text.node.setSelectionRange(...reply.span);
+    }
+    if (reply.problem && ["add", "move"].includes(reply.action)) ui.selected = ui.nextPlace = undefined;
+    ui.refused = Boolean(reply.problem);
+    if (ui.refused) show();
+    ui.refused = false;
+    if (note) showHelp();
+  });
+  palette.addEventListener("toggle", showNextPlace);
+  model.on("tree", show);
+  model.on("setup", () => {
+    if (model.setup.updates !== text.node.value) showProblem("type");
+    show();
+  });
+  model.on("advice", () => (showAdvice(ui, advice), showMarks(ui)));
+  model.on("stats", () => showMarks(ui));
+  model.on("tuning", showTuning);
+  model.on("lit", () => {
+    showMarks(ui);
+    ui.rows.get(model.lit)?.node.scrollIntoView({ block: "nearest" });
+  });
+  show();
+  return ui.root;
+}

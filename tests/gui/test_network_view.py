@@ -1,0 +1,225 @@
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from netmc_studio import Data, Model
+from netmc_studio.gui.network_view import NetworkView
+from netmc_studio.workspace import Setup, Workspace
+
+SMALL = "2 3 1 / ih=1 bh=1 ho=1 bo=1"
+INPUTS = np.random.default_rng(0).uniform(-1, 1, (60, 4))
+
+
+@pytest.fixture
+def draw(open_view):
+    def open_editor(network, likelihood="real 0.1", data=None):
+        setup = Setup(data, Model.parse(network, likelihood), chains=2)
+        page = open_view(NetworkView, Workspace(setup), size=(590, 340))
+        page.workspace = page.view.workspace
+        page.text = page.get_by_role("textbox", name="Network", exact=True)
+        page.likelihood = page.get_by_role("textbox", name="Likelihood", exact=True)
+        expect(page.text).to_have_value(network)
+        return page
+
+    return open_editor
+
+
+def settle(page):
+    expect(page.locator(".editor")).to_have_attribute("aria-busy", "false")
+
+
+def click(page, name, role="button"):
+    page.get_by_role(role, name=name, exact=True).click()
+    settle(page)
+
+
+def step_to(page, name, wanted):
+    """Clicks − or + until the field shows the number."""
+    field = page.get_by_role("spinbutton", name=name, exact=True)
+    for _ in range(20):
+        if (shown := float(field.input_value())) == wanted:
+            return
+        click(page, f"{name}: {'less' if shown > wanted else 'more'}")
+    pytest.fail(f"{name} never shows {wanted}")
+
+
+def switch(page, name, on=True):
+    if page.get_by_role("checkbox", name=name, exact=True).is_checked() != on:
+        click(page, name, "checkbox")
+
+
+def choose_kind(page, label):
+    page.get_by_role("combobox", name="Kind of likelihood").select_option(label=label)
+    settle(page)
+
+
+def drag_between(page, source, destination):
+    ends = [page.locator(f"[data-layer='{k}']").bounding_box() for k in (source, destination)]
+    (x0, y0), (x1, y1) = ((b["x"] + b["width"] / 2, b["y"] + b["height"] / 2) for b in ends)
+    page.mouse.move(x0, y0)
+    page.mouse.down()
+    page.mouse.move(x1, y1, steps=3)
+    page.mouse.up()
+    settle(page)
+
+
+def test_neals_cdata_model_is_built_by_pointer_alone(draw):
+    page = draw("4 1 / io=1", data=Data(INPUTS, np.arange(60) % 3, standardize=False))
+    choose_kind(page, "Classes")
+    click(page, "Add hidden layer")
+    step_to(page, "Units", 8)
+    click(page, "Output layer")
+    switch(page, "Biases")
+    for group, width in [
+        ("Biases of hidden layer", 0.05),
+        ("Weights from hidden layer to output layer", 0.05),
+        ("Biases of output layer", 0.05),
+        ("Weights from input layer to hidden layer", 0.2),
+    ]:
+        click(page, group)
+        step_to(page, "Width", width)
+        switch(page, "Learn the scale")
+        step_to(page, "Learn the scale, alpha", 0.5)
+    switch(page, "Scale with layer size")
+    switch(page, "One scale per input (ARD)")
+    step_to(page, "One scale per input (ARD), alpha", 1)
+    expect(page.get_by_label("Resulting spec")).to_have_text("ih=x0.2:0.5:1")
+
+    wanted = Model.parse("4 8 3 / ih=x0.2:0.5:1 bh=0.05:0.5 ho=x0.05:0.5 bo=0.05:0.5", "class")
+    assert Model.parse(page.text.input_value(), page.likelihood.input_value()) == wanted
+    assert page.workspace.setup.model == wanted
+
+
+def test_layers_are_connected_by_dragging_and_impossible_edits_are_explained(draw):
+    page = draw(SMALL)
+    click(page, "Weights from hidden layer to output layer")
+    click(page, "Remove these weights")
+    expect(page.get_by_role("alert")).to_contain_text("The hidden layer leads nowhere")
+    drag_between(page, 0, 2)
+    expect(page.get_by_role("alert")).to_be_hidden()
+    assert page.workspace.setup.model.network.group("io").shape == (2, 1)
+    click(page, "Use x2", "switch")
+    assert page.text.input_value().count("omit:2") == 2
+    page.get_by_role("button", name="Weights from input layer to output layer").first.hover()
+    click(page, "Remove weights from input layer to output layer")
+    expect(page.text).to_have_value("2 3 1 / ih=1 omit:2 bh=1 ho=1 bo=1")
+    for _ in range(3):
+        page.workspace.undo()
+    expect(page.text).to_have_value(SMALL)
+
+
+def test_the_picture_follows_typing_and_a_mistake_loses_nothing(draw):
+    page = draw(SMALL)
+    page.text.fill("2 3 5 1 / ih=1 hh=1 ho=1")
+    expect(page.get_by_role("button", name="Hidden layer 1", exact=True)).to_be_visible()
+    assert page.workspace.setup.model.network_spec == SMALL
+    page.text.fill("2 3 <b>sin 1 / ih=1 ho=1")
+    page.keyboard.press("Enter")
+    settle(page)
+    expect(page.get_by_role("alert")).to_contain_text("'<b>sin' (word 3)")
+    page.keyboard.type("sin")  # over the word at fault, which is selected
+    page.keyboard.press("Enter")
+    settle(page)
+    assert page.workspace.setup.model.network_spec == "2 3 sin 1 / ih=1 ho=1"
+
+
+def test_the_keyboard_reaches_what_dragging_does(draw):
+    page = draw(SMALL)
+    for role, name, key in [
+        ("slider", "Centre", "ArrowRight"),
+        ("slider", "Spread", "ArrowRight"),
+        ("button", "Biases of hidden layer", "Delete"),
+        ("button", "Input layer", "Enter"),
+        ("checkbox", "Weights to output layer", "Space"),
+        ("button", "Add a unit to hidden layer", "Enter"),
+    ]:
+        page.get_by_role(role, name=name, exact=True).press(key)
+        settle(page)
+    assert page.text.input_value().startswith("2 4 1 / ih=1.5:100 ho=1 io=")
+
+
+def test_dragging_a_prior_redraws_its_functions_and_is_one_undo_step(draw):
+    page = draw("1 8 1 / ih=1:2 bh=1 ho=x1")
+    curve = page.locator("path.draw").first
+    before = curve.get_attribute("d")
+    handle = page.get_by_role("slider", name="Centre").bounding_box()
+    page.mouse.move(handle["x"] + 5, handle["y"] + 5)
+    page.mouse.down()
+    page.mouse.move(handle["x"] + 45, handle["y"], steps=4)
+    expect(curve).not_to_have_attribute("d", before)
+    assert not page.workspace.can_undo
+    page.mouse.up()
+    settle(page)
+    assert page.workspace.setup.model.network.group("ih").width > 3
+    page.workspace.undo()
+    assert not page.workspace.can_undo
+    expect(curve).to_have_attribute("d", before)
+
+
+def test_every_likelihood_is_reached_by_pointer(draw):
+    page = draw(SMALL)
+    click(page, "Noise")
+    switch(page, "Heavy tails")
+    expect(page.likelihood).to_have_value("real 0.1:::4")
+    switch(page, "Learn how heavy the tails are")
+    expect(page.likelihood).to_have_value("real 0.1:::?")
+    for label, spec in [
+        ("Binary", "binary"),
+        ("Classes", "class"),
+        ("Survival", "survival const-hazard"),
+    ]:
+        choose_kind(page, label)
+        expect(page.likelihood).to_have_value(spec)
+    switch(page, "Changes with time")
+    switch(page, "Log time")
+    click(page, "Add a time")
+    expect(page.likelihood).to_have_value("survival pw-const-hazard log 1 2 3")
+    expect(page.get_by_role("switch", name="Use time")).to_be_visible()
+    assert page.workspace.setup.model.network.sizes == (3, 3, 1)
+
+
+def test_the_netlab_preset_has_a_slider_for_each_precision(draw):
+    page = draw("2 3 1 / ih=1:2 ho=x1:2 io=1")
+    click(page, "Netlab preset")
+    expect(page.get_by_role("slider")).to_have_count(4)
+    switch(page, "One per input (ARD)")
+    page.get_by_role("slider", name="Precision x2").fill("2")
+    expect(page.text).to_have_value("2 3 1 / ih=1,0.1 bh=1 ho=0.58 bo=1")
+
+
+def test_names_with_markup_show_as_text(draw):
+    names = ["<img src=x onerror=alert(1)>", "<b>bold</b>", "a &amp; b"]
+    labels = pd.Series(["<i>one</i>", "<i>two</i>", "</script>"] * 20, name="<u>kind</u>")
+    page = draw("3 3 / io=1", "class", Data(pd.DataFrame(INPUTS[:, :3], columns=names), labels))
+    click(page, "Input layer")
+    expect(page.locator(".input")).to_have_text(names)
+    expect(page.locator(".output")).to_have_text(sorted(set(labels)))
+    expect(page.get_by_role("checkbox", name=names[0])).to_be_visible()
+    expect(page.get_by_role("option", name=names[0])).to_have_count(1)
+    expect(page.locator(".editor :is(img, u, script), .editor :is(label, .input) b")).to_have_count(
+        0
+    )
+
+
+def test_wide_layers_are_summarised(draw):
+    page = draw("200 500 1 / ih=x1:2:2 bh=1 ho=x1")
+    expect(page.locator("[data-layer='1'] text")).to_have_text("+485")
+    assert page.locator(".drawing *").count() < 250
+    assert page.locator(".canvas").evaluate("box => box.scrollWidth <= box.clientWidth")
+
+
+def test_a_run_shows_weights_relevance_and_the_posterior_of_sigma(draw):
+    data = Data(INPUTS[:, :2], np.sin(3 * INPUTS[:, 0]) + 0.05 * INPUTS[:, 3])
+    page = draw("2 6 1 / ih=0.5:1:1 bh=1 ho=x1:2 bo=1", "real 0.1:1", data)
+    expect(page.get_by_text("prior draw")).to_be_visible()
+    page.workspace.run.sample(150, updates="sample-sigmas heatbath hybrid 100:10 0.3")
+    expect(page.get_by_text("posterior draw")).to_be_visible()
+    expect(page.locator("path.posterior")).to_be_visible()
+    click(page, "Input layer")
+    meters = page.get_by_role("meter")
+    expect(meters.first).to_have_js_property("value", 1)
+    assert meters.last.evaluate("meter => meter.value") < 0.5
+    click(page, "Add hidden layer")
+    expect(page.get_by_text("prior draw")).to_be_visible()
+    assert len(page.workspace.earlier_runs) == 1

@@ -1,0 +1,187 @@
+import re
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from netmc_studio.data import Data
+from netmc_studio.gui.updates_view import UpdatesView
+from netmc_studio.model import Model
+from netmc_studio.operations.catalogue import CATALOGUE
+from netmc_studio.operations.parse import parse_updates
+from netmc_studio.workspace import Setup, Workspace
+
+HMC = "sample-sigmas heatbath hybrid 20 0.3"
+
+
+@pytest.fixture
+def compose(open_view):
+    def open_composer(updates):
+        inputs = np.linspace(-1, 1, 30)[:, None]
+        model = Model.parse("1 4 1 / ih=1:2:2 bh=1:2 ho=1:2 bo=1", "real 0.1:1")
+        setup = Setup(Data(inputs, np.sin(3 * inputs)), model, updates, chains=2)
+        page = open_view(UpdatesView, Workspace(setup), size=(480, 600))
+        page.workspace = page.view.workspace
+        page.text = page.get_by_role("textbox", name="Updates", exact=True)
+        expect(page.text).to_have_value(updates)
+        return page
+
+    return open_composer
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def block(page, name):
+    return page.get_by_role("group", name=name, exact=True)
+
+
+def field(page, name):
+    return page.get_by_role("spinbutton", name=name, exact=True)
+
+
+def pick(page, name, value):
+    field(page, name).click()
+    button(block(page, "Values"), value).click()
+
+
+def drag(page, handle, target, height):
+    """Drops at this fraction of the target's height."""
+    handle.hover()
+    box = target.bounding_box()
+    page.mouse.down()
+    page.mouse.move(box["x"] + 100, box["y"] + height * box["height"], steps=4)
+    page.mouse.up()
+
+
+def test_neals_sequence_is_built_by_pointer_alone(compose):
+    page = compose("auto")
+    button(page, "Add block").click()
+    expect(page.get_by_role("dialog", name="Palette").get_by_role("button")).to_have_count(
+        len(CATALOGUE)
+    )
+    for name in ["repeat", "sample-sigmas", "heatbath", "hybrid", "negate"]:
+        button(page, f"Add {name}").click()
+    button(page, "Add block").click()
+    button(page, "More settings of hybrid").click()
+    pick(page, "repeat times", "10")
+    pick(page, "heatbath decay", "0.95")
+    pick(page, "hybrid steps", "100")
+    pick(page, "hybrid window", "10")
+    pick(page, "hybrid factor", "0.3")
+    wanted = "repeat 10 sample-sigmas heatbath 0.95 hybrid 100:10 0.3 negate"
+    expect(page.text).to_have_value(wanted)
+    assert page.workspace.run.sequence == parse_updates(wanted)
+
+
+def test_blocks_are_dragged_nested_switched_off_and_removed(compose):
+    page = compose("heatbath negate repeat 2")
+    drag(page, button(page, "Move heatbath"), block(page, "repeat"), 0.7)
+    expect(page.text).to_have_value("negate repeat 2 heatbath")
+    drag(page, button(page, "Move repeat"), block(page, "negate"), 0.1)
+    expect(page.text).to_have_value("repeat 2 heatbath end negate")
+    drag(page, button(page, "Move repeat"), block(page, "heatbath"), 0.5)
+    page.get_by_role("switch", name="Use negate").click()
+    expect(page.text).to_have_value("repeat 2 heatbath end off negate")
+    button(page, "Remove repeat").click()
+    expect(page.text).to_have_value("heatbath off negate")
+    page.workspace.undo()
+    expect(block(block(page, "repeat"), "heatbath")).to_be_visible()
+
+
+def test_the_keyboard_moves_and_edits_blocks(compose):
+    page = compose("heatbath repeat 2 negate")
+    button(page, "Move heatbath").focus()
+    for key, text in [
+        ("ArrowDown", "repeat 2 heatbath negate"),
+        ("ArrowDown", "repeat 2 negate heatbath"),
+        ("ArrowDown", "repeat 2 negate end heatbath"),
+        ("ArrowUp", "repeat 2 negate heatbath"),
+        ("Delete", "repeat 2 negate"),
+    ]:
+        page.keyboard.press(key)
+        expect(page.text).to_have_value(text)
+    field(page, "repeat times").press("ArrowUp")
+    expect(page.text).to_have_value("repeat 3 negate")
+    field(page, "repeat times").fill("2.5")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_have_text("times must be a whole number.")
+    expect(field(page, "repeat times")).to_have_value("3")
+
+
+def test_blocks_follow_typing_and_a_mistake_loses_nothing(compose):
+    page = compose(HMC)
+    page.text.fill("heatbath hybrid 7")
+    expect(field(page, "hybrid steps")).to_have_value("7")
+    assert page.workspace.setup.updates == HMC
+    page.text.fill("heatbath <b>hybrid 7")
+    page.keyboard.press("Enter")
+    expect(page.text).to_have_attribute("aria-invalid", "true")
+    expect(page.get_by_role("alert")).to_have_text(re.compile("'<b>hybrid'.*mean 'hybrid'"))
+    assert page.workspace.setup.updates == HMC
+    page.keyboard.type("hybrid")  # over the word at fault, which is selected
+    page.keyboard.press("Enter")
+    button(page, "Add sample-sigmas").click()
+    expect(page.text).to_have_value("sample-sigmas heatbath hybrid 7")
+
+
+def test_presets_and_options(compose):
+    page = compose("auto")
+    page.get_by_role("combobox", name="Presets").select_option(label="Standard HMC")
+    expect(block(page, "auto")).to_be_hidden()
+    button(page, "Options").click()
+    page.get_by_role("combobox", name="Integrator").select_option("opt2")
+    expect(page.text).to_have_value("sample-sigmas heatbath hybrid 100:10 0.3 / opt2 sym")
+    page.get_by_role("combobox", name="Order").select_option("rev")
+    expect(page.get_by_role("alert")).to_contain_text("needs a reversible integrator")
+    expect(page.get_by_role("combobox", name="Order")).to_have_value("sym")
+    for text, shown in [("0:5", "geometric"), ("0:+5", "opt2, tempered")]:
+        page.get_by_role("textbox", name="Tempering schedule").fill(text)
+        page.keyboard.press("Enter")
+        expect(page.get_by_text(shown)).to_be_visible()
+    page.get_by_role("switch", name="Coupled chains").click()
+    expect(button(page, "Options")).to_contain_text("coupled")
+    expect(page.text).to_have_value(re.compile("^sample-lower-sigmas rgrid-upper-sigmas 0.5 heat"))
+    assert (page.workspace.setup.schedule, page.workspace.setup.coupled) == ("0:+5", True)
+
+
+def test_auto_expands_into_what_it_runs(compose):
+    page = compose("auto")
+    chosen = page.workspace.run.sequence
+    expect(block(page, "auto").get_by_role("group")).to_have_count(len(list(chosen.walk())))
+    button(page, "Expand").click()
+    expect(page.text).to_have_value(str(chosen))
+    expect(block(page, "auto")).to_be_hidden()
+
+
+def test_a_stepsize_far_too_large_shows_and_is_fixed(compose):
+    page = compose("sample-sigmas heatbath hybrid 20 40")
+    page.workspace.run.sample(30)
+    expect(page.get_by_role("meter", name="hybrid rejection rate")).to_have_text("100%")
+    expect(page.get_by_role("meter", name="hybrid time share")).to_be_visible()
+    expect(page.get_by_role("meter", name="heatbath rejection rate")).to_be_hidden()
+    button(page, "Try 10").click()
+    expect(field(page, "hybrid factor")).to_have_value("10")
+    button(page, "Tune").click()
+    expect(page.get_by_text("Stepsizes tuned.")).to_be_visible()
+    assert parse_updates(page.workspace.setup.updates)[(2,)]["factor"] < 2
+
+
+def test_mistakes_are_fixed_one_after_another(compose):
+    page = compose("hybrid 5")
+    expect(button(page, "Add sample-sigmas")).to_be_hidden()
+    page.get_by_role("button", name="1 more").click()
+    button(page, "Add sample-sigmas").click()
+    expect(page.text).to_have_value("sample-sigmas hybrid 5")
+    button(page, "Add heatbath").click()
+    expect(page.text).to_have_value("sample-sigmas heatbath hybrid 5")
+    expect(block(page, "Advice")).to_be_hidden()
+
+
+def test_the_block_being_stepped_through_is_lit(compose):
+    page = compose(f"repeat 2 {HMC}")
+    page.view.highlight((0, 1))
+    expect(page.locator("[aria-current=step]")).to_contain_text("heatbath")
+    page.view.highlight(None)
+    expect(page.locator("[aria-current=step]")).to_have_count(0)
