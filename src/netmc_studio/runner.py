@@ -15,6 +15,27 @@ if TYPE_CHECKING:
 
 THREAD_NAME = "netmc-runner"
 _PACED_BATCH_SECONDS = 0.05
+_LEAST_SECONDS_BETWEEN_TRIES = 0.3
+_GROWTH_BETWEEN_TRIES = 1.2
+_MOST_SHARE_OF_TIME_TRYING = 0.1
+
+
+class _Goal:
+    """A dear condition on a run, tried at growing intervals."""
+
+    def __init__(self, condition: Callable[[Run], bool]) -> None:
+        self.condition = condition
+        self._next_iteration, self._next_time = 0.0, 0.0
+
+    def is_reached(self, run: Run) -> bool:
+        began = time.monotonic()
+        if run.iteration <= self._next_iteration or began < self._next_time:
+            return False
+        reached = self.condition(run)
+        wait = (time.monotonic() - began) / _MOST_SHARE_OF_TIME_TRYING
+        self._next_time = began + max(wait, _LEAST_SECONDS_BETWEEN_TRIES)
+        self._next_iteration = run.iteration * _GROWTH_BETWEEN_TRIES
+        return reached
 
 
 class Runner:
@@ -22,14 +43,21 @@ class Runner:
 
     def __init__(self, current_run: Callable[[], Run]) -> None:
         self.playing = False
-        self.preparing = False
         self.error = ""
         self._current_run = current_run
         self._run: Run | None = None
         self._steps = 0
+        self._goal: _Goal | None = None
+        self._preparing_since: float | None = None
         self._speed: float | None = None
         self._wake = threading.Condition()
         self._thread: threading.Thread | None = None
+
+    @property
+    def seconds_preparing(self) -> float:
+        """How long the thread has been getting the run ready, or 0 if it is not doing that."""
+        since = self._preparing_since
+        return 0.0 if since is None else time.monotonic() - since
 
     @property
     def speed(self) -> float | None:
@@ -42,9 +70,17 @@ class Runner:
             self._speed = speed
             self._wake.notify()
 
-    def play(self) -> None:
+    @property
+    def until(self) -> Callable[[Run], bool] | None:
+        """The condition that will end the present play, if any."""
+        goal = self._goal
+        return goal.condition if goal and self.playing else None
+
+    def play(self, until: Callable[[Run], bool] | None = None) -> None:
+        """Sample until paused, or `until(run)` is true. That is asked in the sampler's thread,
+        after the first batch and then each time the run has grown by a fifth."""
         with self._wake:
-            self.playing = True
+            self.playing, self._goal = True, _Goal(until) if until else None
             self._start()
 
     def pause(self) -> None:
@@ -91,12 +127,13 @@ class Runner:
             try:
                 if run is prepared:
                     self._advance(run)
+                    self._stop_at_goal(run)
                 else:
-                    prepared, self.preparing = run, True
+                    prepared, self._preparing_since = run, time.monotonic()
                     run.prepare()
             except Exception as error:
                 self._fail(error)
-            self.preparing = False
+            self._preparing_since = None
 
     def _advance(self, run: Run) -> None:
         if self._steps:
@@ -111,6 +148,13 @@ class Runner:
             with self._wake:
                 if self.playing:
                     self._wake.wait(began + done / speed - time.monotonic())
+
+    def _stop_at_goal(self, run: Run) -> None:
+        goal = self._goal
+        if goal and self.playing and goal.is_reached(run):
+            with self._wake:
+                if goal is self._goal:
+                    self.playing = False
 
     def _fail(self, error: Exception) -> None:
         if not isinstance(error, InputError):

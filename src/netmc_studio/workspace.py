@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from netmc_studio.data import Data
-from netmc_studio.errors import InputError
 from netmc_studio.model import Model
 from netmc_studio.runner import Runner
 
@@ -44,12 +43,8 @@ class Setup:
         )
 
     def check(self) -> None:
-        from netmc_studio.operations.parse import parse_updates
-
-        if self.data is not None:
-            self.model.check_fits(self.data)
-        if self.updates != "auto":
-            parse_updates(self.updates)
+        """Raise InputError if a run would refuse it. A run costs little until it samples."""
+        self.new_run()
 
     def new_run(self) -> Run:
         from netmc_studio.run import Run
@@ -61,25 +56,10 @@ class Setup:
         return run
 
     def model_for(self, data: Data) -> Model:
-        """This model fitted to other data: the same priors if they suit, else the same layers."""
-        model = self.model
-        suggested = Model.suggest(data)
-        if self.data is not None and model == Model.suggest(self.data):
-            return suggested
-        if self.data is None or self.data.suggested_likelihood == data.suggested_likelihood:
-            try:
-                return _resized(model, data)
-            except InputError:
-                pass  # It names inputs, or needs targets, that the new data do not have.
-        return Model.suggest(data, hidden=list(model.network.sizes[1:-1]))
-
-
-def _resized(model: Model, data: Data) -> Model:
-    layers, groups = model.network_spec.split("/", 1)
-    inputs = data.n_inputs + bool(model.likelihood.time_points)
-    outputs = data.targets_for(model.likelihood.kind).n_outputs
-    hidden = " ".join(layers.split()[1:-1])
-    return Model.parse(f"{inputs} {hidden} {outputs} /{groups}", model.likelihood_spec)
+        """A fresh suggestion if the model was left as suggested; else the user's own, refitted."""
+        if self.data is not None and self.model == Model.suggest(self.data):
+            return Model.suggest(data)
+        return self.model.fitted_to(data)
 
 
 @dataclass(eq=False)
@@ -168,7 +148,8 @@ class Workspace:
     def redo(self) -> None:
         self._travel(self._redo, self._undo)
 
-    def set_burn_in(self, iteration: int) -> None:
+    def set_burn_in(self, iteration: int | None) -> None:
+        """None goes back to the automatic choice."""
         self.run.burn_in = iteration
         self._announce()
 
@@ -194,14 +175,14 @@ class Workspace:
         attempt.setup, self.notice = setup, ""
         if attempt is self._current:
             return
-        playing = self.runner.playing
+        playing, until = self.runner.playing, self.runner.until
         self.runner.pause()
         if attempt in self.earlier_runs:
             self.earlier_runs.remove(attempt)
         self._keep(self._current)
         self._current = attempt
         if playing:
-            self.runner.play()
+            self.runner.play(until)
 
     def _keep(self, attempt: Attempt) -> None:
         run = attempt.run
@@ -213,7 +194,7 @@ class Workspace:
         attempt.iterations = run.iteration
         attempt.setup = replace(attempt.setup, seed=run.seed)
         self.earlier_runs.append(attempt)
-        self.notice = f"Run {attempt.number} is kept under Runs."
+        self.notice = f"Run {attempt.number} is kept under History."
         held = {kept: kept.run.seconds for kept in self.earlier_runs if kept.run is not None}
         if len(held) > MAX_RUNS_WITH_DRAWS:
             del held[attempt]

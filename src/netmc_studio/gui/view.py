@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import logging
 import time
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,7 +19,11 @@ THEME = Path(__file__).with_name("theme.css").read_text(encoding="utf-8")
 REFRESH_MILLISECONDS = 160
 
 _PAGE = """{% extends base %}
-{% block postamble %}<link rel="icon" href="data:,"><style>{{ theme | safe }}</style>{% endblock %}
+{% block postamble %}
+<link rel="icon" href="data:,">
+<style>{{ theme | safe }}</style>
+{% if cookie %}<script>document.cookie = {{ cookie | tojson }};</script>{% endif %}
+{% endblock %}
 {% block contents %}<div class="nm-page">{{ embed(roots.content) }}</div>{% endblock %}"""
 
 
@@ -36,6 +42,22 @@ class View:
 
     def show_run(self) -> None:
         """Called while the view is visible, when `workspace.run` has draws it has not shown."""
+
+    def tick(self) -> None:
+        """Called on every refresh while visible, for what changes by itself. Keep it cheap."""
+
+    def close(self) -> None:
+        """Called when the page has gone. Stop any thread that the view started."""
+
+
+def is_written(name: str) -> bool:
+    return find_spec(f"{__package__}.{name.partition('.')[0]}") is not None
+
+
+def make_view(name: str, workspace: Workspace) -> View:
+    """The view "module.Class" of this package. Its module is imported only now."""
+    module, _, view_class = name.partition(".")
+    return getattr(import_module(f"{__package__}.{module}"), view_class)(workspace)
 
 
 class Refresher:
@@ -56,7 +78,7 @@ class Refresher:
     def start(self) -> None:
         self.refresh()
         self.workspace.listeners.append(self._on_edit)
-        self._timer = pn.state.add_periodic_callback(self.refresh, REFRESH_MILLISECONDS)
+        self._timer = pn.state.add_periodic_callback(self._on_timer, REFRESH_MILLISECONDS)
 
     def stop(self) -> None:
         self._timer.stop()
@@ -73,6 +95,12 @@ class Refresher:
         finally:
             self._refreshing = False
 
+    def _on_timer(self) -> None:
+        # The server keeps a closed page's session for some seconds, and nobody sees it.
+        context = self._document and self._document.session_context
+        if not context or context.session.connection_count:
+            self.refresh()
+
     def _on_edit(self) -> None:
         # An edit from another page of the same visitor waits for this page's own timer.
         if pn.state.curdoc is self._document:
@@ -85,6 +113,7 @@ class Refresher:
                 self._setup_shown[view] = workspace.revision
                 self._run_shown.pop(view, None)
                 view.show_setup()
+            view.tick()
             if not workspace.started:
                 return
             iteration, shown_at = self._run_shown.get(view, (0, -float("inf")))
@@ -97,9 +126,10 @@ class Refresher:
             self.error = f"{type(view).__name__} could not be drawn: {error}"
 
 
-def as_page(content: pn.viewable.Viewable) -> pn.Template:
+def as_page(content: pn.viewable.Viewable, cookie: str = "") -> pn.Template:
     """A whole browser page, with the theme, that `content` fills."""
     page = pn.Template(_PAGE)
     page.add_variable("theme", THEME)
+    page.add_variable("cookie", cookie)
     page.add_panel("content", content)
     return page

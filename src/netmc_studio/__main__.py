@@ -1,0 +1,3 @@
+from netmc_studio.cli import main
+
+raise SystemExit(main())

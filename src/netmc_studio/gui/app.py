@@ -1,0 +1,94 @@
+"""The whole app: the views of one workspace, laid out on one screen."""
+
+from typing import ClassVar
+
+import panel as pn
+import param
+from panel.custom import Children, JSComponent
+
+from netmc_studio.gui.monitor import Monitor
+from netmc_studio.gui.view import THEME, Refresher, View, is_written, make_view
+from netmc_studio.workspace import Workspace
+
+# What goes where. Views in the top bar and in headings take their natural size.
+BARS = [
+    ("menus", "menus.ExamplesMenu"),
+    ("menus", "file_menus.FileMenus"),
+    ("menus", "menus.HistoryMenu"),
+    ("controls", "top_bar.RunControls"),
+    ("verdict", "verdict.VerdictBadge"),
+    ("Updates heading", "chain_settings.ChainSettings"),
+]
+PANELS = {
+    "Data": "data_view.DataView",
+    "Network": "network_view.NetworkView",
+    "Fit": "fit_view.FitView",
+    "Updates": "updates_view.UpdatesView",
+}
+
+_COMPILING = "Compiling the sampler for this computer. Only the first start has to wait."
+_SECONDS_BEFORE_SAYING_SO = 1.0
+
+
+class Screen(JSComponent):
+    """The top bar and the panels. `places` names where each of `parts` goes."""
+
+    parts = Children()
+    places = param.List()
+    enlarged = param.String(doc="The title of the panel that fills the screen, if any")
+    busy = param.String()
+    notice = param.String()
+    error = param.String()
+
+    _esm = "screen.js"
+    _stylesheets: ClassVar[list[str]] = [THEME, "screen.css"]
+
+
+class App(View):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._monitor = Monitor(workspace)
+        self._panels = {
+            title: make_view(name, workspace) for title, name in PANELS.items() if is_written(name)
+        }
+        self._panels["Monitor"] = self._monitor
+        small = [(place, make_view(name, workspace)) for place, name in BARS if is_written(name)]
+        self._always_visible = [view for _, view in small]
+        placed = [("Monitor heading", self._monitor.tabs)]
+        placed += [(place, view.panel) for place, view in [*small, *self._panels.items()]]
+        self.panel = self._screen = Screen(
+            places=[place for place, _ in placed],
+            parts=[part for _, part in placed],
+            sizing_mode="stretch_both",
+            margin=0,
+        )
+        self._refresher = Refresher(workspace, [])
+        self._choose_views()
+        self._refresher.start()
+        self._screen.param.watch(self._reveal, "enlarged")
+        self._monitor.tabs.param.watch(self._reveal, "chosen", precedence=1)
+        pn.state.onload(workspace.runner.prepare)
+
+    def close(self) -> None:
+        self._refresher.stop()
+        for view in [*self._always_visible, *self._panels.values()]:
+            view.close()
+
+    def show_setup(self) -> None:
+        self._refresher.error = ""
+        self._screen.notice = self.workspace.notice
+
+    def tick(self) -> None:
+        runner = self.workspace.runner
+        compiling = runner.seconds_preparing > _SECONDS_BEFORE_SAYING_SO
+        self._screen.busy = _COMPILING if compiling else ""
+        self._screen.error = runner.error or self._refresher.error
+
+    def _choose_views(self) -> None:
+        panels = self._panels | {"Monitor": self._monitor.current}
+        shown = [view for title, view in panels.items() if self._screen.enlarged in ("", title)]
+        self._refresher.views = [self, self._monitor, *self._always_visible, *shown]
+
+    def _reveal(self, _event: object) -> None:
+        self._choose_views()
+        self._refresher.refresh()

@@ -1,0 +1,90 @@
+"""The Monitor: tabs of views on the run. A tab is imported and built when it is first opened."""
+
+from collections.abc import Callable
+from typing import ClassVar, NamedTuple
+
+import panel as pn
+import param
+from panel.custom import JSComponent
+
+from netmc_studio.gui.view import THEME, View, is_written, make_view
+from netmc_studio.workspace import Setup, Workspace
+
+
+class Tab(NamedTuple):
+    view: str
+    applies: Callable[[Setup], bool] = lambda _setup: True
+
+
+def _has_data(setup: Setup) -> bool:
+    return setup.data is not None
+
+
+TABS = {
+    "Traces": Tab("traces.TracesView"),
+    "Diagnostics": Tab("diagnostics_view.DiagnosticsView"),
+    "Scores": Tab("scores_view.ScoresView", _has_data),
+    "Inputs": Tab("inputs_view.InputsView", _has_data),
+    "Predict": Tab("predict_view.PredictView", _has_data),
+    "Inside": Tab("inside_view.InsideView"),
+    "Compare": Tab("compare_view.CompareView"),
+    "Evidence": Tab("evidence_view.EvidenceView", _has_data),
+    "Laplace": Tab("laplace_view.LaplaceView", _has_data),
+    "Coupling": Tab("coupling_view.CouplingView", lambda setup: setup.coupled),
+}
+_FIRST = next(iter(TABS))
+_late_components: set[type[JSComponent]] = set()
+
+
+class TabStrip(JSComponent):
+    titles = param.List()
+    chosen = param.String()
+
+    _esm = "monitor.js"
+    _stylesheets: ClassVar[list[str]] = [THEME, "monitor.css"]
+
+
+class Monitor(View):
+    """`tabs` goes in the heading. Whoever refreshes the page refreshes `current` too."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.tabs = TabStrip(chosen=_FIRST, sizing_mode="stretch_width", margin=0)
+        self._built = {_FIRST: make_view(TABS[_FIRST].view, workspace)}
+        self.panel = self._body = pn.Column(
+            self.current.panel, sizing_mode="stretch_both", margin=0
+        )
+        self.tabs.param.watch(lambda _event: self._open(), "chosen")
+
+    @property
+    def current(self) -> View:
+        return self._built[self.tabs.chosen]
+
+    def show_setup(self) -> None:
+        setup = self.workspace.setup
+        self.tabs.titles = [
+            title for title, tab in TABS.items() if tab.applies(setup) and is_written(tab.view)
+        ]
+        if self.tabs.chosen not in self.tabs.titles:
+            self.tabs.chosen = _FIRST
+
+    def close(self) -> None:
+        for view in self._built.values():
+            view.close()
+
+    def _open(self) -> None:
+        title = self.tabs.chosen
+        if title not in self._built:
+            self._built[title] = _make_late(TABS[title].view, self.workspace)
+        self._body.objects = [self.current.panel]
+
+
+def _make_late(name: str, workspace: Workspace) -> View:
+    """A page knows only the components that were defined when it loaded. Panel sends a later
+    definition to the first page that needs it and to no other, so have it sent again."""
+    known = set(param.descendents(JSComponent))
+    view = make_view(name, workspace)
+    _late_components.update(set(param.descendents(JSComponent)) - known)
+    for component in _late_components:
+        component._data_model__initialized = False
+    return view

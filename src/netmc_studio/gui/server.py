@@ -1,0 +1,102 @@
+"""Serving the app: a workspace for each visitor, which a reloaded page finds again."""
+
+import asyncio
+import contextlib
+import secrets
+import webbrowser
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+
+import panel as pn
+from panel.io.server import Server
+
+from netmc_studio.data import read_data
+from netmc_studio.errors import InputError
+from netmc_studio.examples import EXAMPLES
+from netmc_studio.gui.app import App
+from netmc_studio.gui.loopback import loopback_server
+from netmc_studio.gui.view import as_page
+from netmc_studio.workspace import Setup, Workspace
+
+DEFAULT_PORT = 5006
+SECONDS_UNTIL_ABANDONED = 15.0
+MAX_ABANDONED_WORKSPACES = 8
+_COOKIE = "netmc-visitor"
+
+
+class Visitors:
+    """The workspaces on one server, by a random name that each browser holds in a cookie."""
+
+    def __init__(self, new_workspace: Callable[[], Workspace] | None = None) -> None:
+        self._new_workspace = new_workspace or (lambda: Workspace(EXAMPLES[0].setup()))
+        self.workspaces: dict[str, Workspace] = {}  # the latest to arrive or leave is last
+        self._open_pages: Counter[str] = Counter()
+
+    def page(self) -> pn.Template:
+        name = pn.state.cookies.get(_COOKIE) or secrets.token_urlsafe()
+        app = App(self.arrive(name))
+
+        def leave(_session: object) -> None:
+            app.close()
+            self.leave(name)
+
+        pn.state.on_session_destroyed(leave)
+        return as_page(app.panel, cookie=f"{_COOKIE}={name}; SameSite=Strict")
+
+    def arrive(self, name: str) -> Workspace:
+        self.workspaces[name] = self.workspaces.pop(name, None) or self._new_workspace()
+        self._open_pages[name] += 1
+        return self.workspaces[name]
+
+    def leave(self, name: str) -> None:
+        """When a visitor's last page goes, their sampler stops and their work waits for them."""
+        self._open_pages -= Counter([name])
+        if name in self._open_pages:
+            return
+        workspace = self.workspaces.pop(name)
+        workspace.runner.pause()
+        if workspace.started or workspace.revision:
+            self.workspaces[name] = workspace
+        abandoned = [other for other in self.workspaces if other not in self._open_pages]
+        for other in abandoned[:-MAX_ABANDONED_WORKSPACES]:
+            del self.workspaces[other]
+
+    def close(self) -> None:
+        for workspace in list(self.workspaces.values()):
+            workspace.runner.pause()
+
+
+def make_server(visitors: Visitors, port: int = 0) -> Server:
+    return loopback_server(
+        lambda: visitors.page(),  # Panel takes a function, but not a method
+        port,
+        check_unused_sessions_milliseconds=1000,
+        unused_session_lifetime_milliseconds=int(SECONDS_UNTIL_ABANDONED * 1000),
+    )
+
+
+def serve(file: Path | None = None, port: int | None = None, open_browser: bool = True) -> None:
+    """Serve the app, on an example or on the table in `file`, until Ctrl-C."""
+    setup = EXAMPLES[0].setup() if file is None else Setup.suggest(read_data(file))
+    visitors = Visitors(lambda: Workspace(setup))
+    try:
+        with contextlib.suppress(KeyboardInterrupt):
+            asyncio.run(_serve(visitors, port, open_browser))
+    finally:
+        visitors.close()
+
+
+async def _serve(visitors: Visitors, port: int | None, open_browser: bool) -> None:
+    try:
+        server = make_server(visitors, DEFAULT_PORT if port is None else port)
+    except (OSError, OverflowError) as error:
+        if port is not None:
+            raise InputError(f"Port {port} cannot be used: {error}") from None
+        server = make_server(visitors)
+    server.start()
+    address = f"http://127.0.0.1:{server.port}/"
+    print(f"netmc studio is at {address}  (Ctrl-C ends it)", flush=True)
+    if open_browser:
+        webbrowser.open(address)
+    await asyncio.Event().wait()

@@ -1,0 +1,98 @@
+"""The numbers of a run that can be traced, with titles in plain words."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from netmc_studio.errors import InputError
+
+if TYPE_CHECKING:
+    from netmc_studio.model import Group, Network
+    from netmc_studio.workspace import Setup
+
+_OVERALL = {
+    "energy": "Energy",
+    "log_likelihood": "Log likelihood",
+    "rejection": "Rejection rate",
+    "test_error": "Test error",
+}
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """One of a run's traces, or with `index` one entry of it."""
+
+    name: str
+    title: str
+    index: tuple[int, ...] = ()
+
+    @property
+    def logarithmic(self) -> bool:
+        return self.name.startswith("sigma.")
+
+
+@dataclass(frozen=True)
+class Family:
+    """A trace with many entries. `axes` has, for each axis, its label and its units' numbers."""
+
+    name: str
+    title: str
+    axes: tuple[tuple[str, tuple[int, ...]], ...]
+
+    def entry(self, numbers: list[int]) -> Quantity:
+        """The entry for units that are numbered from 1."""
+        index = []
+        for (label, units), number in zip(self.axes, numbers, strict=True):
+            if number not in range(1, units[-1] + 2):
+                raise InputError(f"'{label}' is a unit from 1 to {units[-1] + 1}.")
+            if number - 1 not in units:
+                raise InputError(f"Input {number} is omitted.")
+            index.append(units.index(number - 1))
+        place = ", ".join(map(str, numbers))
+        return Quantity(self.name, f"{self.title} [{place}]", tuple(index))
+
+
+def usual_quantities(setup: Setup) -> list[Quantity]:
+    """Energy and its kin, then every top-level sigma that is learnt."""
+    network, noise = setup.model.network, setup.model.likelihood.noise
+    titles = dict(_OVERALL)
+    if setup.data is None:
+        del titles["log_likelihood"]
+    if setup.data is None or not setup.data.n_test:
+        del titles["test_error"]
+    if noise is not None and noise.alphas[0] < math.inf:
+        titles["sigma.noise"] = "σ noise"
+    for group in network.groups:
+        if group.prior.alphas[0] < math.inf:
+            titles[f"sigma.{group.name}"] = f"σ {_describe(group, network)}"
+    return [Quantity(name, title) for name, title in titles.items()]
+
+
+def families(network: Network) -> list[Family]:
+    """What the user can pick from: every weight, bias and offset, and each unit's own sigma."""
+    weights, sigmas = [], []
+    for group in network.groups:
+        words, units = _describe(group, network), tuple(range(group.shape[-1]))
+        if group.kind != "weights":
+            weights.append(Family(f"weights.{group.name}", words, (("Unit", units),)))
+            continue
+        sources = ("From", tuple(group.source_units))
+        weights.append(Family(f"weights.{group.name}", words, (sources, ("To", units))))
+        if group.unit_alpha < math.inf:
+            sigmas.append(Family(f"sigma.{group.name}.units", f"σ {words}", (sources,)))
+    return weights + sigmas
+
+
+def _describe(group: Group, network: Network) -> str:
+    def layer(index: int) -> str:
+        if index == 0:
+            return "input"
+        if index > network.n_hidden:
+            return "output"
+        return "hidden" if network.n_hidden == 1 else f"hidden {index - 1}"
+
+    if group.source is None:
+        return f"{layer(group.destination)} {group.kind}"
+    return f"{layer(group.source)} → {layer(group.destination)}"

@@ -1,0 +1,119 @@
+import re
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from netmc_studio.examples import EXAMPLES
+from netmc_studio.gui import server
+from netmc_studio.workspace import Workspace
+
+
+@pytest.fixture
+def workspace():
+    return Workspace(EXAMPLES[0].setup())
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def count(page):
+    return page.get_by_text(re.compile(r"^Iteration \d+$"))
+
+
+def wait_for_change(canvas):
+    before = canvas.evaluate("canvas => canvas.toDataURL()")
+    changed = "([canvas, before]) => canvas.toDataURL() !== before"
+    canvas.page.wait_for_function(changed, arg=[canvas.element_handle(), before])
+
+
+def test_upload_run_watch_and_pause(open_app, workspace, tmp_path):
+    x = np.linspace(0, 1, 57)
+    rows = "\n".join(f"{dose:.4f},{np.sin(6 * dose):.4f}" for dose in x)
+    (tmp_path / "doses.csv").write_text(f"dose,response\n{rows}\n")
+    page = open_app(workspace)
+    page.locator('[data-panel="Data"] input[type=file]').first.set_input_files(
+        tmp_path / "doses.csv"
+    )
+    expect(button(page, "Undo")).to_be_enabled()
+    assert list(workspace.setup.data.target_names) == ["response"]
+
+    button(page, "Run").click()
+    expect(count(page)).not_to_have_text("Iteration 0")
+    for _ in range(2):
+        wait_for_change(page.get_by_role("img", name="Energy"))
+    button(page, "Pause").click()
+    expect(button(page, "Run")).to_be_visible()
+    workspace.runner.wait()
+    paused_at = workspace.run.iteration
+    button(page, "Step").click()
+    expect(count(page)).to_have_text(f"Iteration {paused_at + 1}")
+
+
+def test_everything_is_on_one_screen_in_either_size_of_type(open_app):
+    page = open_app()
+    for _ in range(2):
+        for name in ("Run", "Step", "Reset", "Add hidden layer"):
+            expect(button(page, name)).to_be_in_viewport()
+        for name in ("Network", "Updates"):
+            expect(page.get_by_role("textbox", name=name, exact=True)).to_be_in_viewport()
+        assert page.evaluate("document.documentElement.scrollHeight <= innerHeight")
+        small = count(page).bounding_box()["height"]
+        button(page, "Large type").click()
+        assert count(page).bounding_box()["height"] != small
+
+    button(page, "Dark theme").click()
+    expect(page.locator("html")).to_have_css("color-scheme", "dark")
+    button(page, "Full screen: Monitor").click()
+    assert page.locator('[data-panel="Monitor"]').bounding_box()["width"] > 1250
+    page.keyboard.press("Escape")
+    assert page.locator('[data-panel="Monitor"]').bounding_box()["width"] < 900
+
+
+def test_keys_history_and_settings(open_app, workspace):
+    page = open_app(workspace)
+    for key, iteration in [("s", 1), ("s", 2), ("0", 0), ("Control+z", 2), ("Control+Shift+z", 0)]:
+        page.keyboard.press(key)
+        expect(count(page)).to_have_text(f"Iteration {iteration}")
+    button(page, "History (1)").click()
+    page.get_by_role("menuitem", name="Run 1").press("Enter")
+    expect(count(page)).to_have_text("Iteration 2")
+
+    seed = page.get_by_role("textbox", name="Seed", exact=True)
+    seed.fill("")
+    seed.press_sequentially("rs0\n")
+    expect(page.get_by_text("'rs0' is not a whole number")).to_be_visible()
+    assert (workspace.run.iteration, workspace.runner.playing) == (2, False)
+
+    button(page, "Examples").click()
+    page.get_by_role("menuitem", name="Moons").click()
+    expect(count(page)).to_have_text("Iteration 0")
+    assert workspace.setup.model.likelihood.kind == "binary"
+
+
+def test_a_failure_in_the_sampler_reaches_the_screen(open_app, workspace, monkeypatch):
+    monkeypatch.setattr(type(workspace.run), "advance", lambda *_: 1 / 0)
+    page = open_app(workspace)
+    button(page, "Run").click()
+    expect(page.get_by_text("The sampler stopped: division by zero")).to_be_visible()
+
+
+def test_a_reload_finds_its_run_and_a_stranger_does_not(open_app, visit):
+    page = open_app()
+    button(page, "Step").click()
+    expect(count(page)).to_have_text("Iteration 1")
+    page.reload()
+    expect(count(page)).to_have_text("Iteration 1")
+    expect(count(visit(page.url))).to_have_text("Iteration 0")
+
+
+def test_an_abandoned_run_stops(open_app, workspace, monkeypatch):
+    monkeypatch.setattr(server, "SECONDS_UNTIL_ABANDONED", 5)
+    workspace.runner.speed = 10
+    page = open_app(workspace)
+    button(page, "Run").click()
+    expect(count(page)).not_to_have_text("Iteration 0")
+    page.close()
+    workspace.runner.wait(90)
+    assert not workspace.runner.playing

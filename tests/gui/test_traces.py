@@ -1,0 +1,63 @@
+import json
+from dataclasses import replace
+
+import pytest
+from playwright.sync_api import expect
+
+from netmc_studio.examples import EXAMPLES
+from netmc_studio.gui.traces import TracesView
+from netmc_studio.workspace import Workspace
+
+
+@pytest.fixture
+def workspace():
+    workspace = Workspace(replace(EXAMPLES[0].setup(), updates="sample-sigmas heatbath hybrid 5"))
+    workspace.run.sample(100)
+    workspace.run.burn_in = 0
+    return workspace
+
+
+def test_dragging_and_typing_set_the_burn_in(open_view, workspace):
+    page = open_view(TracesView, workspace, size=(790, 300))
+    field, canvas = page.get_by_label("Burn-in"), page.get_by_role("img", name="Energy")
+    field.fill("20")
+    field.press("Enter")
+    page.wait_for_function(
+        "[...Bokeh.documents[0].all_models].some(m => m.frame?.includes(':20,'))"
+    )
+    page.evaluate("new Promise(requestAnimationFrame)")
+    assert workspace.run.burn_in == 20
+
+    box, area = canvas.bounding_box(), canvas.evaluate("canvas => canvas.area")
+    left, middle = box["x"] + area["left"], box["y"] + box["height"] / 2
+    page.mouse.move(left + 0.2 * area["width"], middle)
+    page.mouse.down()
+    page.mouse.move(left + 0.7 * area["width"], middle, steps=3)
+    page.mouse.up()
+    page.get_by_role("button", name="Add trace").click()
+    expect(page.get_by_role("button", name="Remove")).to_be_visible()
+    assert workspace.run.burn_in == pytest.approx(70, abs=1)
+
+
+def test_a_picked_weight_is_traced_until_it_is_removed(open_view, workspace):
+    page = open_view(TracesView, workspace, size=(790, 300))
+    page.get_by_title("To:").fill("3")
+    page.get_by_role("button", name="Add trace").click()
+    figure = page.get_by_role("figure").filter(has_text="[1, 3]")
+    mean = workspace.run.trace("weights.ih")[:, :, 0, 2].mean()
+    expect(figure).to_contain_text(f"{mean:.3g}".replace("-", "−"))
+    figure.get_by_role("button", name="Remove").click()
+    expect(figure).to_have_count(0)
+
+
+def test_a_frame_marks_changes_and_does_not_grow_with_the_run(workspace):
+    view = TracesView(workspace)
+    workspace.edit(updates="heatbath hybrid 1")
+    view.show_setup()
+    sizes = []
+    for iterations in (1000, 30_000):
+        workspace.run.sample(iterations)
+        view.show_run()
+        sizes.append(len(view.panel.frame))
+    assert json.loads(view.panel.frame)["marks"] == [[100, "heatbath hybrid 1"]]
+    assert sizes[1] < 1.5 * sizes[0]

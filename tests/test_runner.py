@@ -1,0 +1,88 @@
+import threading
+import time
+
+import numpy as np
+import pytest
+
+from netmc_studio.examples import EXAMPLES
+from netmc_studio.runner import THREAD_NAME
+from netmc_studio.workspace import Workspace
+
+PATIENCE = 180
+
+
+@pytest.fixture
+def workspace():
+    workspace = Workspace(EXAMPLES[0].setup())
+    yield workspace
+    workspace.runner.pause()
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+def test_each_step_is_one_iteration_and_leaves_no_thread(workspace):
+    before = set(threading.enumerate())
+    for _ in range(3):
+        workspace.runner.step()
+    workspace.runner.wait(PATIENCE)
+    assert workspace.run.iteration == 3
+    assert THREAD_NAME not in [thread.name for thread in set(threading.enumerate()) - before]
+
+
+def test_pausing_and_pacing_do_not_change_the_draws(workspace):
+    runner, run = workspace.runner, workspace.run
+    for speed in (None, 300, None):
+        runner.speed, reached = speed, run.iteration
+        runner.play()
+        wait_until(lambda reached=reached: run.iteration > reached + 3)
+        runner.pause()
+    runner.wait(PATIENCE)
+    unwatched = workspace.setup.new_run().sample(run.iteration)
+    np.testing.assert_array_equal(run.trace("energy"), unwatched.trace("energy"))
+
+
+def test_a_speed_is_an_upper_limit(workspace):
+    workspace.runner.speed, began = 30, time.monotonic()
+    workspace.runner.play()
+    wait_until(lambda: workspace.run.iteration >= 12)
+    assert workspace.run.iteration <= 30 * (time.monotonic() - began) + 2
+
+
+def test_pause_ends_an_endless_iteration(workspace):
+    workspace.edit(updates="repeat 100000 repeat 100000 heatbath hybrid 1000 0.1 end end")
+    workspace.run.prepare()
+    for moment in (0, 0.001, 0.1):
+        workspace.runner.play()
+        time.sleep(moment)
+        workspace.runner.pause()
+        workspace.runner.wait(PATIENCE)
+        assert THREAD_NAME not in [thread.name for thread in threading.enumerate()]
+
+
+def test_an_edit_while_playing_goes_on_with_the_new_run(workspace):
+    first = workspace.run
+    workspace.runner.play()
+    wait_until(lambda: first.iteration > 0)
+    workspace.edit(chains=2)
+    wait_until(lambda: workspace.run.iteration > 0)
+    assert workspace.run is not first
+    assert workspace.earlier_runs[0].run is first
+
+
+def test_a_failure_stops_the_thread_and_is_reported(workspace, monkeypatch):
+    monkeypatch.setattr(type(workspace.run), "advance", lambda *_: 1 / 0)
+    workspace.runner.play()
+    workspace.runner.wait(PATIENCE)
+    assert not workspace.runner.playing
+    assert "division by zero" in workspace.runner.error
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.title)
+def test_every_example_samples(example):
+    run = example.setup().new_run().sample(3)
+    assert np.isfinite(run.trace("test_error")).all()
