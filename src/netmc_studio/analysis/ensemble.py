@@ -1,0 +1,121 @@
+"""A run's draws as a weighted set of networks, ready to be shown new cases."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from netmc_studio.analysis.mixtures import ClassMixture, Mixture, RealMixture
+from netmc_studio.analysis.outcomes import Outcomes
+from netmc_studio.analysis.quantiles import NoiseTables
+from netmc_studio.analysis.survival import TimeMixture
+from netmc_studio.errors import InputError
+from netmc_studio.model import Model
+from netmc_studio.sampling.cases import hazard_pieces
+from netmc_studio.sampling.evaluate import network_outputs
+
+if TYPE_CHECKING:
+    from netmc_studio.run import Run
+    from netmc_studio.sampling.draws import Draws
+
+MOST_DRAWS = 2000
+_OUTPUTS_AT_ONCE = 1_000_000
+_LEAST_CASES = 16
+
+
+class NoDraws(InputError):
+    """The run has no draws to work from yet."""
+
+
+def posterior_draws(run: Run, most: int | None = None) -> Draws:
+    draws = run.posterior(most and max(most // run.chains, 2))
+    if draws.rows.size:
+        return draws
+    if not run.iteration:
+        raise NoDraws("The run has no draws yet. Sample first.")
+    cold = " at β = 1" * (run.schedule is not None)
+    raise NoDraws(
+        f"There are no draws{cold} after the burn-in of {run.burn_in:,} iterations. "
+        "Sample for longer, or lower the burn-in."
+    )
+
+
+def importance_shares(draws: Draws) -> np.ndarray:
+    """(chain, draw), summing to 1."""
+    log_weights = draws.log_weights
+    if log_weights.max() == -np.inf:
+        raise NoDraws("Every draw so far has an importance weight of zero. Sample for longer.")
+    shares = np.exp(log_weights - log_weights.max())
+    return shares / shares.sum()
+
+
+@dataclass(frozen=True, eq=False)
+class Ensemble:
+    """Every array has a row for each draw. Only a real likelihood has `sigmas` and `tails`."""
+
+    model: Model
+    outcomes: Outcomes
+    weights: np.ndarray
+    shares: np.ndarray
+    sigmas: np.ndarray
+    tails: np.ndarray
+
+    @classmethod
+    def of(cls, run: Run, most: int = MOST_DRAWS) -> Ensemble:
+        """At most so many evenly spaced draws after burn-in, with their importance weights."""
+        draws = posterior_draws(run, most)
+        shares = importance_shares(draws)
+        kept = shares > 0
+        return cls(
+            run.model,
+            Outcomes.of_model(run.model, run.data),
+            draws.weights[kept],
+            shares[kept],
+            draws.get("sigma.noise.units")[kept] if run.model.likelihood.noise else np.empty(0),
+            draws.get("noise_tail")[kept],
+        )
+
+    def mixture(self, inputs: np.ndarray) -> Mixture:
+        """The predictive distribution at encoded inputs (case, input), few enough for memory."""
+        outputs = outputs_at(self.model, self.weights, inputs)
+        parts = self.outcomes, outputs, self.shares
+        if self.outcomes.kind == "real":
+            return RealMixture(*parts, self.sigmas, self.tails, self._tables)
+        if self.outcomes.kind == "survival":
+            return TimeMixture(*parts, hazard_pieces(self.model.likelihood)[0])
+        return ClassMixture(*parts)
+
+    def batches(self, n_cases: int) -> Iterator[slice]:
+        """Slices of the cases, each small enough for a `mixture`. There is always at least one."""
+        size = max(_OUTPUTS_AT_ONCE // (len(self.shares) * n_values(self.model)), _LEAST_CASES)
+        return (slice(first, first + size) for first in range(0, max(n_cases, 1), size))
+
+    @cached_property
+    def _tables(self) -> NoiseTables:
+        return NoiseTables(self.shares, self.tails)
+
+
+def n_values(model: Model) -> int:
+    """How many numbers a draw gives for a case: its outputs, or its pieces of time."""
+    return model.network.sizes[-1] * (len(model.likelihood.time_points) + 1)
+
+
+def outputs_at(model: Model, weights: np.ndarray, inputs: np.ndarray) -> np.ndarray:
+    """(draw, case, value), from the sampler's kernel."""
+    return over_pieces(model, inputs, lambda rows: network_outputs(model, weights, rows))
+
+
+def over_pieces(
+    model: Model, inputs: np.ndarray, evaluate: Callable[[np.ndarray], np.ndarray]
+) -> np.ndarray:
+    """`evaluate(inputs)`, or under a piecewise hazard its value for each piece of time."""
+    if not model.likelihood.time_points:
+        return evaluate(inputs).astype(float)
+    times = hazard_pieces(model.likelihood)[1]
+    rows = np.hstack([np.tile(times, (len(inputs), 1)), np.repeat(inputs, len(times), axis=0)])
+    outputs = evaluate(rows).astype(float)
+    return outputs.reshape(len(outputs), len(inputs), len(times))
