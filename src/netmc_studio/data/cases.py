@@ -1,5 +1,6 @@
 """Which rows and columns of a sheet are in use: all that defines a `Data`."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -70,9 +71,14 @@ class Cases:
     def has_declared_numbers(self) -> bool:
         return any(self.choices.kinds.get(name) == "number" for name in self.targets)
 
+    def take(self, rows: np.ndarray, names: Iterable[str]) -> pd.DataFrame:
+        columns = self.used[list(names)]
+        every_row = len(rows) == len(columns) and (rows[1:] > rows[:-1]).all()
+        return columns if every_row else columns.take(rows)
+
     def classes(self, rows: np.ndarray) -> np.ndarray | None:
         """A class number for each of the rows, or None if the targets are measurements."""
-        targets = self.used[list(self.targets)].take(rows)
+        targets = self.take(rows, self.targets)
         if suggest_likelihood(targets, self.has_declared_numbers) in ("real", "survival"):
             return None
         return pd.factorize(targets.iloc[:, 0])[0]
@@ -87,7 +93,8 @@ class Cases:
                 f"{listed(self.targets)}, starting at row {known.argmin() + 1}.",
             )
         if self.test_sheet is None:
-            held = choose_test_rows(len(rows), self.classes(rows), self.choices)
+            classes = self.classes(rows) if self.choices.test else None
+            held = choose_test_rows(len(rows), classes, self.choices)
         else:
             held = rows >= len(self.table)
         return self._with(train_rows=rows[~held], test_rows=rows[held], notes=notes)

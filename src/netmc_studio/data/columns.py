@@ -16,13 +16,15 @@ ROW_NUMBER = "a row number"
 _ROW_NUMBER_NAME = re.compile(r"(?i)row[ ._]?(names?|n(um(ber)?|o|r))?|unnamed: \d+|level_0|#|\.+1")
 _ID_NAME = re.compile(r"(?i:(.*[\W_])?(id|uuid)|id[\W_].*|index|idx|no\.?|nr\.?)|.*[a-z](Id|ID)")
 _REMARK_NAME = re.compile(r"(?i)comments?|notes?|remarks?|description")
+_MEASURE_NAME = re.compile(r"(?i)(age|dose|time|t|year|month|week|day|hour|depth)s?([\W_].*)?")
+_DATE_NAME = re.compile(r"(?i)(.*[\W_])?(date|datum)([\W_].*)?")
 _DATE = (
     r"(?i)(?:\d{1,4}[-/.:]\d{1,2}[-/.:]\d{1,4}|\d{1,2}:\d\d"
     r"|(?:\d{1,2}[-. ]+)?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-., ]+\d+)"
     r"(?:[ T,.].*)?"
 )
 _MANY_LEVELS = 100
-_SAMPLE = 5_000
+_SAMPLE = 1_000
 
 
 @dataclass(frozen=True)
@@ -52,18 +54,23 @@ def _are_mostly_numbers(texts: pd.Series, decimal: str) -> bool:
 
 
 def _why_not_numbers(name: str, numbers: np.ndarray, first: bool) -> str:
+    head = numbers[:100][np.isfinite(numbers[:100])]
+    if (head % 1).any() and np.ptp(head) and not _DATE_NAME.fullmatch(name):
+        return ""  # the usual case, told without a pass over the column
     numbers = numbers[np.isfinite(numbers)]
     if not len(numbers):
         return "empty"
     if numbers.min() == numbers.max():
         return "constant"
-    if (numbers[:100] % 1).any() or (numbers != np.rint(numbers)).any():
+    if _DATE_NAME.fullmatch(name) and 20_000 < numbers.min() < numbers.max() < 60_000:
+        return "a date or time"  # as a spreadsheet counts days
+    if (numbers != np.rint(numbers)).any():
         return ""
     if _ROW_NUMBER_NAME.fullmatch(name) or _ID_NAME.fullmatch(name):
-        if len(pd.unique(numbers)) > min(len(numbers) / 2, 20):
+        if len(pd.unique(numbers[:: len(numbers) // _SAMPLE + 1])) > min(len(numbers) / 2, 20):
             return "an ID" if _ID_NAME.fullmatch(name) else ROW_NUMBER
         return ""
-    return COUNTER if _counts_rows(numbers, first) else ""
+    return COUNTER if _counts_rows(numbers, first) and not _MEASURE_NAME.fullmatch(name) else ""
 
 
 def _counts_rows(numbers: np.ndarray, first: bool) -> bool:
@@ -72,7 +79,7 @@ def _counts_rows(numbers: np.ndarray, first: bool) -> bool:
     if count < (3 if first else 8):
         return False
     if first and count >= 20 and (steps > 0).all():
-        return True
+        return bool(steps.min() == 1 or steps.min() < steps.max())  # not a grid: 0, 5, 10, …
     span = np.ptp(numbers) + 1
     if span == count and len(pd.unique(numbers)) == count:
         return True

@@ -52,7 +52,6 @@ class Data:
 
     def _adopt(self, cases: Cases) -> None:
         object.__setattr__(self, "cases", cases)
-        check_shape(f"{self.name}, encoded,", self.n_train + self.n_test, self.n_inputs)
 
     def __repr__(self) -> str:
         return (
@@ -95,7 +94,7 @@ class Data:
 
     @cached_property
     def train_table(self) -> pd.DataFrame:
-        return self.cases.used.take(self.cases.train_rows)
+        return self.cases.take(self.cases.train_rows, self.cases.used)
 
     @cached_property
     def test_table(self) -> pd.DataFrame:
@@ -109,7 +108,9 @@ class Data:
 
     @cached_property
     def encoded_names(self) -> list[str]:
-        return [name for encoder in self.encoders.values() for name in encoder.names]
+        names = [name for encoder in self.encoders.values() for name in encoder.names]
+        check_shape(f"{self.name}, encoded,", self.n_train + self.n_test, len(names))
+        return names
 
     @cached_property
     def input_slices(self) -> dict[str, range]:
@@ -146,7 +147,7 @@ class Data:
     @property
     def _target_table(self) -> pd.DataFrame:
         rows = np.concatenate([self.cases.train_rows, self.cases.test_rows])
-        return self.cases.used[self.target_names].take(rows)
+        return self.cases.take(rows, self.target_names)
 
     def encode(self, rows: Any) -> np.ndarray:
         """The network's inputs for new rows: an array, a data frame or the path of a file."""

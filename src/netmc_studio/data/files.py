@@ -1,5 +1,6 @@
 """From a path, uploaded bytes or pasted cells to a sheet."""
 
+import codecs
 import csv
 import io
 import os
@@ -9,21 +10,18 @@ from dataclasses import replace
 from pathlib import Path
 
 import charset_normalizer
-import numpy as np
-import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook
 
-from netmc_studio.data.layout import SPACES, find_layout, find_separator, split_rows
 from netmc_studio.data.limits import check_bytes, check_shape
-from netmc_studio.data.numerals import MISSING, OTHER_MARK, decimal_mark
+from netmc_studio.data.parsing import parse_table
 from netmc_studio.data.phrases import listed, quoted
 from netmc_studio.data.sheet import Sheet
-from netmc_studio.data.tidying import tidy_sheet
 from netmc_studio.errors import InputError
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_SAMPLE_CHARACTERS = 500_000
+_LONG_TEXT = 1_000_000
+_DOCUMENT = re.compile(rb'\s*+(<[?!a-zA-Z][^\n,;\t>]*>\s*[<\n]|%PDF|\[?\s*\{\s*"|\[\s*\[)')
 _NO_TABLE = "is not a table. Save it as CSV, tab-separated text or an Excel workbook."
 
 
@@ -44,9 +42,7 @@ def read_sheet(
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     sheet = sheet_from_bytes(content, path.name, header, decimal, worksheet)
-    options = {"header": header, "decimal": decimal, "worksheet": worksheet}
-    given = {option: value for option, value in options.items() if value is not None}
-    return replace(sheet, origin={"path": str(path.resolve()), **given})
+    return replace(sheet, origin={**(sheet.origin or {}), "path": str(path.resolve())})
 
 
 def sheet_from_bytes(
@@ -57,30 +53,44 @@ def sheet_from_bytes(
     worksheet: str | None = None,
 ) -> Sheet:
     check_bytes(name, len(content))
+    given = {"path": name, "header": header, "decimal": decimal, "worksheet": worksheet}
+    origin = {option: value for option, value in given.items() if value is not None}
     if content.startswith(_WORKBOOK_SIGNATURES):
-        text, notes = _workbook_text(content, name, worksheet)
-        sheet = _parse(text, name, ",", header, decimal)
-        return replace(sheet, notes=notes + sheet.notes, origin={"path": name})
-    text = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=1).best()
-    if text is None:
+        text, titles = _workbook_text(content, name, worksheet)
+        sheet = parse_table(text.encode(), name, ",", header, decimal)
+        note = f"Read the worksheet {quoted(titles[0])}, and not {listed(titles[1:])}."
+        notes = (note,) * (len(titles) > 1) + sheet.notes
+        return replace(sheet, notes=notes, origin=origin, worksheets=titles)
+    match = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=1).best()
+    if match is None:
         raise InputError(f"{name} {_NO_TABLE}")
-    return replace(sheet_from_text(str(text), name, header, decimal), origin={"path": name})
+    content = content if match.encoding == "utf_8" else match.output()
+    return replace(_sheet_from_utf8(content, name, header, decimal), origin=origin)
 
 
 def sheet_from_text(
     text: str, name: str = "Pasted cells", header: bool | None = None, decimal: str | None = None
 ) -> Sheet:
     check_bytes(name, len(text))
-    if "\r" in text:
-        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-    text = text.removeprefix("\ufeff").removesuffix("\x1a")
-    if "\0" in text or re.match(r'\s*(<[?!a-zA-Z][^\n,;\t]*>|%PDF|\[?\s*\{\s*"|\[\s*\[)', text):
+    return _sheet_from_utf8(text.encode(errors="replace"), name, header, decimal)
+
+
+def _sheet_from_utf8(content: bytes, name: str, header: bool | None, decimal: str | None) -> Sheet:
+    # The parsers take Windows line ends as they are, so a long file is spared the copy.
+    if len(content) < _LONG_TEXT or re.search(rb"\r[^\n]", content[:_LONG_TEXT]):
+        content = content.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    content = content.removeprefix(codecs.BOM_UTF8).removesuffix(b"\x1a")
+    if _DOCUMENT.match(content):
         raise InputError(f"{name} {_NO_TABLE}")
-    return _parse(text, name, None, header, decimal)
+    if (place := content.find(b"\0")) >= 0:
+        line = content.count(b"\n", 0, place) + 1
+        raise InputError(f"{name} has a zero byte on line {line}, so it {_NO_TABLE}")
+    return parse_table(content, name, None, header, decimal)
 
 
 def _workbook_text(content: bytes, name: str, wanted: str | None) -> tuple[str, tuple[str, ...]]:
-    """The largest worksheet as comma-separated text, so that one reader serves both forms."""
+    """The largest worksheet as comma-separated text, so that one reader serves both forms,
+    and the titles of the worksheets in use, with that one first."""
     try:
         if content.startswith(b"PK"):
             parts = zipfile.ZipFile(io.BytesIO(content)).infolist()
@@ -89,8 +99,8 @@ def _workbook_text(content: bytes, name: str, wanted: str | None) -> tuple[str, 
         titles = book.sheet_names
         if wanted is not None and wanted not in titles:
             raise InputError(f"{name} has no worksheet {quoted(wanted)}, only {listed(titles)}.")
-        sheets = [book.get_sheet_by_name(title) for title in titles if wanted in (None, title)]
-        sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
+        sheets = [book.get_sheet_by_name(title, load_merged_cells=False) for title in titles]
+        sheet = max(sheets, key=lambda sheet: (sheet.name == wanted, sheet.height * sheet.width))
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(f"{name} is not a table, or is a damaged workbook: {error}") from error
     check_shape(name, sheet.total_height, sheet.total_width)
@@ -100,72 +110,4 @@ def _workbook_text(content: bytes, name: str, wanted: str | None) -> tuple[str, 
         for row in sheet.to_python(skip_empty_area=False)
     )
     others = [other.name for other in sheets if other is not sheet and other.height]
-    note = f"Read the worksheet {quoted(sheet.name)}, and not {listed(others)}."
-    return text.getvalue(), (note,) if others else ()
-
-
-def _parse(
-    text: str, name: str, separator: str | None, header: bool | None, decimal: str | None
-) -> Sheet:
-    if decimal is not None and decimal not in OTHER_MARK:
-        raise InputError(f"The decimal mark must be '.' or ',', not {quoted(decimal)}.")
-    sample = text[: text.find("\n", _SAMPLE_CHARACTERS) + 1 or None]
-    try:
-        separator = separator or find_separator(sample)
-        rows = split_rows(sample, separator)
-    except csv.Error as error:
-        raise InputError(f"{name} is not a table, or has a quote left open: {error}.") from error
-    layout = find_layout(name, rows, header)
-    check_shape(name, text.count("\n", 0, -1) + 1 - layout.start, len(layout.names))
-    body, notes = rows[layout.start :], layout.notes
-    if decimal is None:
-        cells = [cell for row in body for cell in row][:20_000]
-        decimal, doubt = decimal_mark(cells, usual="," if separator == ";" else ".")
-        if doubt:
-            meaning = "a decimal mark" if decimal in doubt else "a thousands separator"
-            notes += (
-                f"The mark in {quoted(doubt)} was read as {meaning}. "
-                f"If that is wrong, read the file with decimal='{OTHER_MARK[decimal]}'.",
-            )
-    width = len(layout.names)
-    spare = max([len(row) - width for row in body] + [0])
-    check_shape(name, text.count("\n") if spare else 0, width + spare)
-    # pandas would otherwise respell TRUE and FALSE, which may be the names of classes.
-    truths = {n for row in body for n, cell in enumerate(row) if cell.lower() in ("true", "false")}
-    try:
-        frame = pd.read_csv(
-            io.BytesIO(text.encode(errors="replace")),
-            sep=r"\s+" if separator == SPACES else separator,
-            names=range(width + spare),
-            skiprows=layout.start,
-            dtype=dict.fromkeys(truths, "str"),
-            decimal="." if separator == "," else decimal,
-            na_values=MISSING,
-            keep_default_na=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-            low_memory=False,
-        )
-    except pd.errors.ParserError as error:
-        raise InputError(f"{name}: {_plain_words(str(error))}") from error
-    lines = np.arange(len(frame)) + layout.start + 1
-    if (overlong := frame.iloc[:, width:].notna().any(axis=1)).any():
-        raise InputError(f"{name}: {_too_long(lines[overlong.argmax()], width)}")
-    frame = frame.iloc[:, :width].set_axis(layout.names, axis=1)
-    sheet = Sheet(name, frame, lines, decimal, layout.has_header, notes)
-    return tidy_sheet(sheet, text, separator)
-
-
-def _too_long(line: object, width: object) -> str:
-    return (
-        f"the row on line {line} has more cells than the table's {width} columns. "
-        "Put quotes around a cell that holds the separator."
-    )
-
-
-def _plain_words(complaint: str) -> str:
-    if found := re.search(r"Expected (\d+) fields in line (\d+)", complaint):
-        return _too_long(found[2], found[1])
-    if found := re.search(r"EOF inside string starting at row (\d+)", complaint):
-        return f"the quote opened on line {int(found[1]) + 1} is never closed."
-    return complaint.strip()
+    return text.getvalue(), (sheet.name, *others)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from netmc_studio.data.cases import cases_from_values
 from netmc_studio.data.dataset import Data
 from netmc_studio.data.phrases import quoted
 from netmc_studio.errors import InputError, suggestion
@@ -117,8 +118,10 @@ def generate(name: str, size: int | None = None, noise: float | None = None, see
     for stream, count in enumerate([size, TEST_SIZE]):
         table = pd.DataFrame(generator.draw(np.random.default_rng([seed, stream]), count, noise))
         parts += [table.iloc[:, : -generator.n_targets], table.iloc[:, -generator.n_targets :]]
-    cases = Data(*parts).cases
-    return Data.from_cases(replace(cases, sheet=replace(cases.sheet, name=generator.title)))
+    cases = cases_from_values(parts[0], parts[1], parts[2], parts[3], standardize=True)
+    recipe = {"name": name, "size": int(size), "noise": float(noise), "seed": int(seed)}
+    sheet = replace(cases.sheet, name=generator.title, recipe={"generate": recipe})
+    return Data.from_cases(replace(cases, sheet=sheet))
 
 
 def _check(what: str, value: Any, kind: type, low: int, high: int) -> None:

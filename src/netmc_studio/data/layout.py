@@ -5,19 +5,19 @@ import io
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 
 import numpy as np
 
 from netmc_studio.data.limits import check_shape
-from netmc_studio.data.numerals import MISSING, MISSING_NUMBER, are_numbers
+from netmc_studio.data.numerals import MISSING, MISSING_NUMBER, are_numbers, parse_number
 from netmc_studio.data.sheet import distinct_names
 from netmc_studio.errors import InputError
 
 SPACES = " "
 SAMPLE_ROWS = 200
 _SEPARATORS = ("\t", ";", "|", ",", SPACES)
-_JUDGED_CELLS = 4_000
+_JUDGED_CELLS = 2_000
 
 Rows = list[list[str]]
 
@@ -33,14 +33,14 @@ class Layout:
 def split_rows(text: str, separator: str) -> Rows:
     """The first rows of the text, as trimmed cells."""
     if separator == SPACES:
-        text = "\n".join(line.strip() for line in text.replace("\t", " ").split("\n"))
+        text = "\n".join(line.strip() for line in re.sub("[\t\u00a0]", " ", text).split("\n"))
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     return [[cell.strip() for cell in row] for row in islice(reader, SAMPLE_ROWS)]
 
 
 def find_separator(text: str) -> str:
     """The separator that gives rows of equal length, and then the cleanest cells."""
-    if declared := re.match(r'"?sep=(.)"?\n', text):
+    if declared := re.match(r'"?sep=([ -~\t])"?\r?\n', text):
         return declared[1]
 
     def merit(separator: str) -> tuple[bool, float, float]:
@@ -111,6 +111,9 @@ def find_layout(name: str, rows: Rows, header: bool | None) -> Layout:
         for position, (old, new) in enumerate(zip(given, names, strict=True))
         if old != new
     ]
+    if body and _is_units(body[0], body[1:], width):
+        top += 1
+        notes.append(f"Skipped line {filled[top] + 1}, below the header, which holds no data.")
     return Layout(names, filled[top] + 1, True, tuple(notes))
 
 
@@ -118,7 +121,7 @@ def _skip_titles(rows: Rows) -> int:
     """How many of the leading rows are titles, comments or headings over groups of columns."""
     width = _usual_width(rows)[0]
     usual = np.median([sum(map(bool, row)) for row in rows[len(rows) // 2 :]])
-    for index, (row, below) in enumerate(zip(rows[:25], rows[1:], strict=False)):
+    for index, (row, below) in enumerate(pairwise(rows[:26])):
         cells = [cell for cell in row if cell]
         numeric = are_numbers(cells)
         if numeric.all():
@@ -139,23 +142,48 @@ def _skip_titles(rows: Rows) -> int:
     return min(len(rows) - 1, 25)
 
 
-def _is_header(first: list[str], body: Rows, width: int, strictly: bool = False) -> bool:
-    """Whether a row names the columns. `strictly` asks for words above columns of numbers."""
+def _survey(first: list[str], body: Rows, width: int) -> tuple[np.ndarray, ...]:
+    """A grid of the first rows; masks of its numbers and its words; the columns of numbers."""
     grid = np.array([(row + [""] * width)[:width] for row in [first, *body[:30]]], dtype=object)
     blank = np.vectorize(lambda cell: cell in MISSING or cell.lower() in MISSING_NUMBER)(grid)
     numeric = are_numbers(grid.ravel()).reshape(grid.shape)
     words = ~blank & ~numeric
-    number_columns = numeric[1:].sum(axis=0) > words[1:].sum(axis=0)
+    return grid, numeric, words, numeric[1:].sum(axis=0) > words[1:].sum(axis=0)
+
+
+def _is_units(row: list[str], body: Rows, width: int) -> bool:
+    """Whether a row has units or dashes above the numbers, and no value that recurs below."""
+    grid, numeric, words, number_columns = _survey(row, body, width)
+    if numeric[0].any() or not number_columns.any() or ((grid[1:] == grid[0]) & words[0]).any():
+        return False
+    if not words[0].any():
+        return set(row) <= {"", "-", "--"}
+    return 2 * words[0, number_columns].sum() >= number_columns.sum()
+
+
+def _is_header(first: list[str], body: Rows, width: int, strictly: bool = False) -> bool:
+    """Whether a row names the columns. `strictly` asks for words above columns of numbers."""
+    grid, numeric, words, number_columns = _survey(first, body, width)
     named = (words[0] & number_columns).sum()
     if strictly:
         return bool(named and named == number_columns.sum())
     if not numeric[0].any():
-        return bool(named or (words[0].any() and not number_columns.any()))
+        repeats = grid[1:] == grid[0]
+        recurs = (repeats.any(axis=0).mean() > 0.5) and not repeats.all(axis=1).any()
+        is_case = recurs or (repeats.sum(axis=0) > 3).any()
+        return bool(named or (words[0].any() and not number_columns.any() and not is_case))
     numbered = [cell for cell, number in zip(grid[0], numeric[0], strict=True) if number]
+    values = np.array([parse_number(cell, ".") for cell in numbered])
+    if len(values) > 2 and (np.diff(values) > 0).all() and (len(body) > 4 or named):
+        below = [parse_number(cell, ".") for cell in grid[1:][numeric[1:] & numeric[0]]]
+        if (values[0] > np.abs(below)).all():  # wavelengths above absorbances
+            return True
     if all(cell.isdecimal() and len(cell) < 10 for cell in numbered):
         steps = np.diff([int(cell) for cell in numbered])
         # Years or wavelengths beside a named column, or the 0, 1, 2 that pandas writes.
         if (steps > 0).all() and named:
+            return True
+        if len(steps) > 2 and (steps == 1).all() and numbered[0] == "0":
             return True
         if len(steps) and (steps == 1).all() and (numbered[0] == "0" or len(steps) > 2):
             return not all(cell.isdecimal() for cell in grid[1:][numeric[1:]]) and bool(body)

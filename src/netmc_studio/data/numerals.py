@@ -1,7 +1,8 @@
 """Numbers as people and spreadsheets spell them: 1,234.5 or 1.234,5 or −3 or 12% or $4."""
 
+import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -14,64 +15,79 @@ MISSING_NUMBER = frozenset({"-", "--", "–", "—", ".", "none", "missing", "na
 OTHER_MARK = {".": ",", ",": "."}
 
 _PLAIN = r"[+-]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?|(?i:inf|infinity))"
-_DECORATION = '^\'|^="|"$|[$€£¥₹%]|\\b(?:USD|EUR|GBP|CHF)\\b'
-_GAP = " '’\u00a0\u202f\u2009"
-_EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_IS_PLAIN = re.compile(_PLAIN, re.ASCII).fullmatch
+_DECORATION = re.compile('^\'|^="|"$|[$€£¥₹%]|\\b(?:USD|EUR|GBP|CHF)\\b')
+_NEGATIVE = re.compile(r"\((.*)\)|([0-9.,]+)-|-(.*)")
+_TO_ASCII = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | str.maketrans(
+    "−–’\u00a0\u202f\u2009D", "--'   e"
+)
+_GROUPED = {
+    mark: re.compile(
+        rf"\+?[1-9]\d{{0,2}}(?:[{other} ']\d{{2,3}})*[{other} ']\d{{3}}(?:[{mark}]\d*)?"
+    )
+    for mark, other in OTHER_MARK.items()
+}
+_EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_LONGEST = 100
+
+
+def parse_number(text: str, decimal: str) -> float:
+    """The number that a cell spells, or NaN."""
+    if len(text) > _LONGEST:
+        return math.nan
+    if _IS_PLAIN(text) and (decimal == "." or "." not in text):
+        return float(text)
+    factor = 100 if text.endswith("%") else 1
+    text = _DECORATION.sub("", text).translate(_TO_ASCII).strip()
+    if negative := _NEGATIVE.fullmatch(text):
+        text, factor = "".join(negative.groups("")).strip(), -factor
+    if _GROUPED[decimal].fullmatch(text):
+        text = text.replace(OTHER_MARK[decimal], "").replace(" ", "").replace("'", "")
+    if OTHER_MARK[decimal] in text or (negative and text.startswith("-")):
+        return math.nan
+    text = text.replace(",", ".")
+    return float(text) / factor if _IS_PLAIN(text) else math.nan
 
 
 def parse_numbers(texts: pd.Series, decimal: str) -> np.ndarray:
-    """Each cell's number, or NaN where it holds none."""
+    """`parse_number` of each cell, with a quick way for the plain ones of a long column."""
     numbers = np.full(len(texts), np.nan)
-    pending = texts.notna().to_numpy(copy=True)
-    if decimal == ".":
-        numbers = _parse_plain(texts)
-        pending &= np.isnan(numbers)
-    if pending.any():
-        codes, spellings = pd.factorize(texts[pending])
-        numbers[pending] = _parse_decorated(pd.Series(spellings), decimal)[codes]
+    if len(texts) > 1_000:
+        plain = texts
+        if decimal == ",":
+            plain = texts.mask(texts.str.contains(".", regex=False)).str.replace(",", ".")
+        plain = plain.where(plain.str.fullmatch(_PLAIN)).astype("float64[pyarrow]")
+        numbers = plain.to_numpy(float, na_value=np.nan, copy=True)
+    pending = texts.notna().to_numpy() & np.isnan(numbers)
+    codes, spellings = pd.factorize(texts[pending])
+    numbers[pending] = np.array([parse_number(text, decimal) for text in spellings.tolist()])[codes]
     return numbers
-
-
-def _parse_plain(texts: pd.Series) -> np.ndarray:
-    plain = texts.where(texts.str.fullmatch(_PLAIN))
-    return plain.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan, copy=True)
-
-
-def _parse_decorated(texts: pd.Series, decimal: str) -> np.ndarray:
-    divisor = np.where(texts.str.endswith("%"), 100, 1)
-    texts = texts.str.replace(_DECORATION, "", regex=True).str.strip()
-    for pattern, replacement in [
-        ("[−–]", "-"),
-        (r"^\(\s*(.*?)\s*\)$", r"-\1"),
-        (r"^([0-9.,]+)-$", r"-\1"),
-        (r"^([+-])\s+", r"\1"),
-        (r"([0-9])D([+-][0-9])", r"\1e\2"),
-    ]:
-        texts = texts.str.replace(pattern, replacement, regex=True)
-    group = f"[{OTHER_MARK[decimal]}{_GAP}]"
-    grouped = texts.str.fullmatch(
-        f"[+-]?[1-9][0-9]{{0,2}}(?:{group}[0-9]{{2,3}})*{group}[0-9]{{3}}(?:[{decimal}][0-9]*)?"
-    )
-    texts = texts.mask(grouped, texts[grouped].str.replace(group, "", regex=True))
-    if decimal == ",":
-        texts = texts.mask(texts.str.contains(".", regex=False)).str.replace(",", ".")
-    return _parse_plain(texts) / divisor
 
 
 def are_numbers(cells: Iterable[str]) -> np.ndarray:
     """Which cells are numbers, under either decimal mark."""
-    texts = pd.Series(list(cells), dtype="str")
-    return ~(np.isnan(parse_numbers(texts, ".")) & np.isnan(parse_numbers(texts, ",")))
+    return np.array([_reads(cell, ".") or _reads(cell, ",") for cell in cells], bool)
 
 
-def decimal_mark(cells: list[str], usual: str) -> tuple[str, str | None]:
-    """The mark that reads most cells, and a cell such as 1,234 if nothing settles its meaning."""
-    texts = pd.Series(cells, dtype="str")
-    read = {mark: np.isfinite(parse_numbers(texts, mark)).sum() for mark in OTHER_MARK}
-    if read["."] != read[","]:
-        return max(read, key=read.__getitem__), None
-    doubtful = (cell for cell in cells if _EITHER_WAY.fullmatch(cell.lstrip("+-")))
-    return usual, next((cell for cell in doubtful if "," in cell or usual == ","), None)
+def _reads(cell: str, decimal: str) -> bool:
+    return not math.isnan(parse_number(cell, decimal))
+
+
+def decimal_mark(columns: Sequence[Sequence[str]], usual: str) -> tuple[str, str | None]:
+    """The mark that reads most cells, and a cell such as 1,234 if its meaning is in doubt."""
+    marked = [[cell for cell in column if "." in cell or "," in cell] for column in columns]
+    cells = [cell for own in marked for cell in own]
+    read = {mark: sum(_reads(cell, mark) for cell in cells) for mark in OTHER_MARK}
+    if read["."] == read[","]:
+        doubtful = filter(_EITHER_WAY.fullmatch, cells)
+        return usual, next((cell for cell in doubtful if "," in cell or usual == ","), None)
+    mark = max(read, key=read.__getitem__)
+    for column, own in zip(columns, marked, strict=True):
+        # Beside 850, the cell 1,056 looks like a thousand, whatever other columns do.
+        unsettled = own and all(mark in cell and _EITHER_WAY.fullmatch(cell) for cell in own)
+        if unsettled and sum(len(cell) == 3 and cell.isdecimal() for cell in column) > 1:
+            return mark, own[0]
+    return mark, None
 
 
 def split_numbers(texts: pd.Series, decimal: str) -> tuple[np.ndarray, np.ndarray]:

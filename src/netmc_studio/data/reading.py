@@ -70,9 +70,7 @@ def build_data(sheet: Sheet, choices: Choices, test_sheet: Sheet | None = None) 
     targets = _choose_targets(sheet, choices, columns)
     inputs = _choose_inputs(sheet, choices, columns, targets)
     kinds = {name: column.kind for name, column in columns.items()}
-    notes = sheet.notes
-    if choices.inputs is None:
-        notes += _aside_notes(columns, {*inputs, *targets})
+    notes = sheet.notes + _aside_notes(columns, {*inputs, *targets})
     if test_sheet:
         notes += tuple(f"{test_sheet.name}: {note}" for note in test_sheet.notes)
     cases = Cases(sheet, test_sheet, choices, inputs, targets, kinds, notes)
@@ -135,7 +133,9 @@ def _choose_inputs(
 
 def _is_measurement(sheet: Sheet, name: str, columns: dict[str, Column]) -> bool:
     values = sheet.frame[name]
-    return columns[name].kind == "number" and values.nunique() > max(2, min(10, len(values) / 2))
+    is_sorted = values.is_monotonic_increasing or values.is_monotonic_decreasing
+    fewest = max(2, min(10, len(values) / 2)) if is_sorted else 2  # sorted, they may be classes
+    return columns[name].kind == "number" and values.nunique() > fewest
 
 
 def _why_none(columns: dict[str, Column], used: set[str]) -> str:
@@ -154,11 +154,11 @@ def _aside_notes(columns: dict[str, Column], used: set[str]) -> tuple[str, ...]:
 
 def _check_targets_vary(cases: Cases) -> None:
     for name in cases.targets:
-        values = cases.used[name].take(cases.train_rows)
+        values = cases.take(cases.train_rows, [name])[name]
         target = f"{cases.sheet.name}: the target column {quoted(name)}"
         if values.empty:
             raise InputError(f"{target} has no usable values.")
-        if (values == values.iloc[0]).all():
+        if values.iloc[:100].nunique() == 1 and values.nunique() == 1:
             raise InputError(
                 f"{target} has only one value or class, {quoted(values.iloc[0])}, "
                 "in every training row. There is nothing to learn."

@@ -25,6 +25,8 @@ class Sheet:
     has_header: bool = True
     notes: tuple[str, ...] = ()
     origin: dict[str, Any] | None = None  # the arguments of `read_sheet` that gave it
+    worksheets: tuple[str, ...] = ()  # of its workbook, with its own first
+    recipe: dict[str, Any] | None = None  # a generator's settings, or a drawing's ranges
 
     @cached_property
     def columns(self) -> dict[str, Column]:

@@ -1,7 +1,6 @@
 """Clearing a parsed table of what is not data: blank rows, repeated headers, totals, footnotes."""
 
 import re
-import unicodedata
 from dataclasses import replace
 
 import numpy as np
@@ -9,9 +8,10 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from netmc_studio.data.layout import SPACES, split_rows
-from netmc_studio.data.numerals import MISSING, split_numbers
+from netmc_studio.data.numerals import split_numbers
 from netmc_studio.data.phrases import counted
 from netmc_studio.data.sheet import Sheet
+from netmc_studio.data.spellings import clean_texts
 from netmc_studio.errors import InputError
 
 _TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|summe|gesamt|average|mean):?")
@@ -19,18 +19,28 @@ _FOOTER_ROWS = 10
 _CHECKED_ROWS = 1_000
 
 
-def tidy_sheet(sheet: Sheet, text: str, separator: str) -> Sheet:
+def tidy_sheet(sheet: Sheet, content: bytes, separator: str) -> Sheet:
     assert sheet.lines is not None
-    frame = pd.DataFrame({name: _trimmed(sheet.frame[name]) for name in sheet.frame})
-    filled = frame.notna().to_numpy()
-    blank, notes = ~filled.any(axis=1), list(sheet.notes)
+    columns, notes = dict(sheet.frame.items()), list(sheet.notes)
+    for name, column in sheet.frame.items():
+        if not is_numeric_dtype(column) or column.dtype == bool:
+            columns[name], respellings = clean_texts(column)
+            notes += respellings
+    frame = pd.DataFrame(columns, copy=False)
+    filled = np.array([column.notna().to_numpy() for column in columns.values()]).T
+    blank = ~filled.any(axis=1)
     remarks = _remarks(frame, filled)
     gaps = np.flatnonzero(~filled[:, -1] & ~remarks)
-    lines = text.removesuffix("\n").split("\n") if len(gaps) else []
-    if len(gaps) and len(lines) == sheet.lines[-1]:  # not so when cells hold line breaks
+    breaks = np.flatnonzero(np.frombuffer(content, np.uint8)[:-1] == ord("\n")) if len(gaps) else []
+    if len(gaps) and len(breaks) + 1 == sheet.lines[-1]:  # not so when cells hold line breaks
+        starts = np.concatenate([[-1], breaks, [len(content)]]).astype(int) + 1
+
+        def line(number: int) -> str:
+            return content[starts[number - 1] : starts[number]].decode()
+
         for row in gaps[blank[gaps]]:  # a row of NA is a case, and gets its prediction
-            blank[row] = not lines[sheet.lines[row] - 1].strip(f'{separator} \t"')
-        ends = {line: lines[line - 1] for line in sheet.lines[gaps[~blank[gaps]][:_CHECKED_ROWS]]}
+            blank[row] = not line(sheet.lines[row]).strip(f'{separator} \t\r\n"')
+        ends = {number: line(number) for number in sheet.lines[gaps[~blank[gaps]][:_CHECKED_ROWS]]}
         notes += _check_short_rows(sheet, ends, separator)
     if blank.any():
         notes.append(f"Skipped {counted(blank.sum(), 'empty row')}.")
@@ -59,13 +69,6 @@ def _check_short_rows(sheet: Sheet, lines: dict[int, str], separator: str) -> li
     return []
 
 
-def _trimmed(column: pd.Series) -> pd.Series:
-    if is_numeric_dtype(column) and column.dtype != bool:
-        return column
-    texts = column.astype("str").str.strip()
-    return texts.mask(texts.isin(MISSING))
-
-
 def _remarks(frame: pd.DataFrame, filled: np.ndarray) -> np.ndarray:
     """Which rows repeat the header, are # comments, or close the table with totals or notes."""
     texts = frame.select_dtypes("str")
@@ -75,17 +78,16 @@ def _remarks(frame: pd.DataFrame, filled: np.ndarray) -> np.ndarray:
     named = [name for name in frame if not name.startswith("Unnamed: ")]
     if named and set(named) <= set(texts):
         remarks |= np.all([(frame[name] == name).to_numpy() for name in named], axis=0)
-    counts = filled.sum(axis=1)
     if frame.columns[0] in texts:
         comments = frame.iloc[:, 0].str.match(r"#(?:\s|$)").to_numpy()
         remarks |= comments & (comments.mean() < 0.5)
-    last_rows = np.flatnonzero(counts)[: -_FOOTER_ROWS - 1 : -1]
+    last_rows = np.flatnonzero(filled.any(axis=1))[: -_FOOTER_ROWS - 1 : -1]
     for row in last_rows[:-1]:
         name = frame.columns[filled[row].argmax()]
         cell = frame[name].iloc[row]
         if not isinstance(cell, str) or (frame[name] == cell).sum() > 1:
             break
-        is_note = counts[row] == 1 and re.search(r"[^\W\d]{3}.*[\s:]|^\W+$", cell)
+        is_note = filled[row].sum() == 1 and re.search(r"[^\W\d]{3}.*[\s:]|^\W+$", cell)
         if not (is_note or _TOTAL.fullmatch(cell) or remarks[row]):
             break
         remarks[row] = True
@@ -101,14 +103,8 @@ def _typed(column: pd.Series, decimal: str) -> pd.Series:
         if not words.any():
             numbers, words = split_numbers(column, decimal)
         if words.any() or (np.isnan(numbers).all() and column.notna().any()):
-            spellings = {text: unicodedata.normalize("NFC", text) for text in _accented(column)}
-            return column.replace(spellings) if spellings else column
-    if (np.abs(numbers[:100]) % 1 == 0).all() and (np.abs(numbers) < 2**53).all():
+            return column
+    if (numbers[:100] == np.rint(numbers[:100])).all() and (np.abs(numbers) < 2**53).all():
         whole = numbers.astype("int64")
         numbers = whole if (whole == numbers).all() else numbers
     return pd.Series(numbers, copy=False)
-
-
-def _accented(column: pd.Series) -> list[str]:
-    """The first spellings that use combining accents, as a Mac may write é."""
-    return list(column[column.str.contains("[\u0300-\u036f]")].unique()[:_CHECKED_ROWS])

@@ -1,33 +1,40 @@
 const CHUNK_BYTES = 4_000_000;
 const awaitedAnswers = new WeakMap();
 
+// Sends a message, and gives the `problem` of the answer that carries its ticket.
+function ask(model, message) {
+  if (!awaitedAnswers.has(model)) {
+    const awaited = new Map();
+    awaitedAnswers.set(model, awaited);
+    model.on("msg:custom", (answer) => {
+      awaited.get(answer.ticket)?.(answer.problem);
+      awaited.delete(answer.ticket);
+    });
+  }
+  const ticket = String(Math.random());
+  return new Promise((resolve) => {
+    awaitedAnswers.get(model).set(ticket, resolve);
+    model.send_msg({ ticket, ...message });
+  });
+}
+
 // Sends a file to the `Receiver`'s destination `to`, and gives the problem with it, or "".
 // `progress` hears the fraction sent; at 1, Python is reading it.
 async function upload(model, to, file, progress) {
-  if (!awaitedAnswers.has(model)) {
-    awaitedAnswers.set(model, new Map());
-    model.on("msg:custom", (answer) => awaitedAnswers.get(model).get(answer.upload)?.(answer.problem));
-  }
-  const ticket = String(Math.random());
-  const ask = (message) =>
-    new Promise((resolve) => {
-      awaitedAnswers.get(model).set(ticket, resolve);
-      model.send_msg({ upload: ticket, ...message });
-    });
+  const id = String(Math.random());
+  const send = (message) => ask(model, { upload: id, ...message });
   try {
     progress(0);
-    let problem = await ask({ to, name: file.name, size: file.size });
+    let problem = await send({ to, name: file.name, size: file.size });
     for (let sent = 0; !problem && sent < file.size; sent += CHUNK_BYTES) {
       progress(sent / file.size);
-      problem = await ask({ chunk: await file.slice(sent, sent + CHUNK_BYTES).arrayBuffer() });
+      problem = await send({ chunk: await file.slice(sent, sent + CHUNK_BYTES).arrayBuffer() });
     }
     if (problem) return problem;
     progress(1);
-    return await ask({});
+    return await send({});
   } catch (error) {
     return `${file.name} could not be opened: ${error.message}`;
-  } finally {
-    awaitedAnswers.get(model).delete(ticket);
   }
 }
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
@@ -31,35 +31,38 @@ class Destination:
 
 @dataclass
 class _Arrival:
-    ticket: str
+    upload: str
     name: str
     size: int
     destination: Destination
     content: bytearray = field(default_factory=bytearray)
 
 
+async def answer(component: JSComponent, message: dict[str, Any], work: Awaitable[None]) -> None:
+    """Do the work that `ask` in upload.js asked for, and tell it of any problem."""
+    problem = ""
+    try:
+        await work
+    except InputError as error:
+        problem = str(error)
+    except Exception as error:  # The page waits for an answer, whatever went wrong.
+        logging.getLogger(__name__).exception("A request from the page failed")
+        problem = f"That could not be done: {error}"
+    component._send_msg({"ticket": message["ticket"], "problem": problem})
+
+
 class Receiver:
     """The Python half of `upload(model, …)` in upload.js. A new file abandons an unfinished one."""
 
     def __init__(self, component: JSComponent, destinations: dict[str, Destination]) -> None:
-        self._send = component._send_msg
+        self._component = component
         self._destinations = destinations
         self._arrival: _Arrival | None = None
         component.on_msg(self._receive)
 
     async def _receive(self, event: Any) -> None:
-        message = event.data
-        if "upload" not in message:
-            return
-        problem = ""
-        try:
-            await self._take(message)
-        except InputError as error:
-            problem = str(error)
-        except Exception as error:  # The page waits for an answer, whatever went wrong.
-            logging.getLogger(__name__).exception("An upload failed")
-            problem = f"The file could not be read: {error}"
-        self._send({"upload": message["upload"], "problem": problem})
+        if "upload" in event.data:
+            await answer(self._component, event.data, self._take(event.data))
 
     async def _take(self, message: dict[str, Any]) -> None:
         if "name" in message:
@@ -67,7 +70,7 @@ class Receiver:
             check_bytes(message["name"], message["size"], destination.max_bytes)
             arrival = _Arrival(message["upload"], message["name"], message["size"], destination)
             self._arrival = arrival
-        elif self._arrival is None or self._arrival.ticket != message["upload"]:
+        elif self._arrival is None or self._arrival.upload != message["upload"]:
             raise InputError("Another file was chosen before this one had arrived.")
         elif "chunk" in message:
             self._arrival.content += message["chunk"]

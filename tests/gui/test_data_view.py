@@ -1,0 +1,205 @@
+import re
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from netmc_studio.data.generators import generate
+from netmc_studio.gui.data_view import DataView
+from netmc_studio.workspace import Setup, Workspace
+
+BIRDS = "id,kind,wing,mass,site\n" + "".join(
+    f"{n},{['wren', 'jay', 'owl'][n // 10]},{-200 if n == 3 else n * 7 % 11 + 0.5},{n * n % 13},"
+    f"{'ab'[n % 2]}\n"
+    for n in range(30)
+)
+
+
+@pytest.fixture
+def page(open_view):
+    page = open_view(DataView, Workspace(Setup.suggest(generate("wave"))), size=(250, 320))
+    page.workspace = page.view.workspace
+    return page
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def field(page, name):
+    return page.get_by_label(name, exact=True)
+
+
+def data_of(page):
+    """The workspace's data, once Python has answered all that the page asked."""
+    expect(page.locator(".data")).to_have_attribute("aria-busy", "false")
+    return page.workspace.setup.data
+
+
+def choose(page, text, name="birds.csv", label="Data file"):
+    file = {"name": name, "mimeType": "text/csv", "buffer": text.encode()}
+    field(page, label).set_input_files(file)
+    return data_of(page)
+
+
+def enter(page, name, text):
+    field(page, name).fill(text)
+    field(page, name).press("Enter")
+    return data_of(page)
+
+
+def stroke(page, *places):
+    box = page.get_by_role("application").bounding_box()
+    for number, (across, down) in enumerate(places):
+        page.mouse.move(box["x"] + across * box["width"], box["y"] + down * box["height"], steps=3)
+        if number == 0:
+            page.mouse.down()
+    page.mouse.up()
+    return data_of(page)
+
+
+def test_three_clicks_lead_from_a_file_to_a_run(open_app, tmp_path):
+    workspace, path = Workspace(Setup.suggest(generate("wave"))), tmp_path / "birds.csv"
+    path.write_text(BIRDS)
+    page = open_app(workspace)
+    with page.expect_file_chooser() as chooser:
+        button(page, "Choose or drop a file").click()
+    chooser.value.set_files(path)
+    button(page, "Predict kind").click()
+    expect(button(page, "Predict kind")).to_have_attribute("aria-pressed", "true")
+    button(page, "Run").click()
+    expect(page.get_by_text(re.compile(r"^Iteration [1-9]"))).to_be_visible()
+    assert workspace.run.data.input_names == ["wing", "mass", "site"]
+    assert workspace.run.model.likelihood.kind == "class"
+
+
+def test_columns_and_the_test_set_are_set_and_errors_lose_nothing(page):
+    birds = choose(page, BIRDS)
+    assert choose(page, "a,b\n1,2\n3,4,5\n6,7\n", "bad.csv") is birds
+    expect(page.get_by_role("alert")).to_contain_text("bad.csv: the row on line 3")
+
+    field(page, "Use kind as an input").click()
+    assert data_of(page).input_names == ["wing", "mass"]
+    expect(page.get_by_role("alert")).to_have_count(0)
+    field(page, "Test set").select_option("random")
+    assert data_of(page).n_test == 6
+    assert enter(page, "Test percentage", "50").n_test == 15
+    field(page, "Test set").select_option("last")
+    assert enter(page, "Test rows", "4").test_table.index.tolist() == [26, 27, 28, 29]
+    assert enter(page, "Test rows", "400").n_test == 4
+    expect(page.get_by_role("alert")).to_contain_text("below 30")
+    field(page, "Test set").select_option("file")
+    assert choose(page, "site,mass,wing\na,1,2.5\nb,2,3\n", "more.csv", "Test file").n_test == 2
+
+    page.set_viewport_size({"width": 880, "height": 600})
+    page.get_by_role("button", name="Preview").click()
+    expect(field(page, "Notes")).to_contain_text("Set aside as an ID: 'id'")
+    assert enter(page, "Missing-value code of wing", "−200").table["wing"].isna().sum() == 1
+    expect(page.get_by_role("row").filter(has_text="wing")).to_contain_text("0.5 to 10.5")
+    field(page, "Kind of mass").select_option("category")
+    assert "mass=9" in data_of(page).encoded_names
+    field(page, "Role of site").select_option("ignored")
+    expect(page.get_by_role("alert")).to_have_text("Choose at least one target.")
+    expect(field(page, "Role of site")).to_have_value("target")
+
+
+def test_cells_are_pasted_or_dropped_and_can_be_read_another_way(page):
+    page.set_viewport_size({"width": 880, "height": 600})
+    button(page, "Paste").click()
+    button(page, "Use these cells").click()
+    expect(page.get_by_role("alert")).to_have_text("Pasted cells is empty.")
+    field(page, "Cells").fill("x\ty\n1,250\t2\n2,500\t7\n4,125\t3\n")
+    button(page, "Use these cells").click()
+    assert data_of(page).table["x"].tolist() == [1250, 2500, 4125]
+    page.get_by_role("button", name="Preview").click()
+    field(page, "Decimal mark").select_option(label="comma")
+    assert data_of(page).table["x"].tolist() == [1.25, 2.5, 4.125]
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+
+    files = page.evaluate_handle(
+        "text => { const files = new DataTransfer();"
+        " files.items.add(new File([text], 'birds.csv')); return files; }",
+        BIRDS,
+    )
+    page.locator(".data").dispatch_event("drop", {"dataTransfer": files})
+    assert data_of(page).name == "birds.csv"
+
+
+def test_markup_stays_text(page):
+    column, label, name = (f"<img src=x onerror=alert({n})>" for n in range(3))
+    rows = "".join(f"{n % 7}.5,{n % 3}.1,{[label, '<b>b</b>'][n % 2]}\n" for n in range(12))
+    choose(page, f"{column},v,class\n{rows}", f"{name}.csv")
+    expect(field(page, "Columns")).to_contain_text(column)
+    expect(field(page, "Data source")).to_contain_text(name)
+    button(page, "Draw").click()
+    expect(button(page, f"Add {label}")).to_have_text(label)
+    page.set_viewport_size({"width": 1200, "height": 600})
+    expect(page.get_by_role("application")).to_contain_text(column)
+    expect(page.locator("img, b")).to_have_count(0)
+    button(page, "Draw").click()
+    expect(page.get_by_role("table")).to_contain_text(label)
+    choose(page, "", f"{name}.txt")
+    expect(page.get_by_role("alert")).to_have_text(f"{name}.txt is empty.")
+    expect(page.locator("img, b")).to_have_count(0)
+
+
+def test_generators_have_size_and_noise_and_a_drag_is_one_undo_step(page):
+    field(page, "Data source").select_option("moons")
+    moons = data_of(page)
+    box = field(page, "Size").bounding_box()
+    page.mouse.move(box["x"] + 0.6 * box["width"], box["y"] + 5)
+    page.mouse.down()
+    page.mouse.move(box["x"] + box["width"], box["y"] + 5, steps=6)
+    page.mouse.up()
+    assert data_of(page).n_train == 2000
+    page.workspace.undo()
+    assert data_of(page) is moons
+    expect(page.get_by_role("status")).to_have_text("100 training, 200 test")
+    field(page, "Noise").press("Home")
+    assert data_of(page).table.equals(generate("moons", noise=0).table)
+    field(page, "Data source").select_option("none")
+    assert data_of(page) is None
+    expect(page.get_by_text("Run samples the prior")).to_be_visible()
+
+
+def test_points_are_drawn_and_erased_and_a_stroke_is_one_undo_step(page):
+    button(page, "Draw").click()
+    clicked = stroke(page, (0.5, 0.1))
+    assert clicked.n_train == 41
+    assert stroke(page, (0.1, 0.9), (0.9, 0.9)).n_train > 50
+    page.workspace.undo()
+    assert data_of(page) is clicked
+
+    button(page, "Start two blank classes").click()
+    button(page, "Add B").click()
+    stroke(page, (0.75, 0.25))
+    button(page, "Add A").click()
+    table = stroke(page, (0.25, 0.5)).table
+    np.testing.assert_allclose(table[["x1", "x2"]], [[1.5, 1.5], [-1.5, 0]], atol=0.05)
+    assert table["class"].tolist() == ["B", "A"]
+    button(page, "Erase points").click()
+    assert stroke(page, (0.1, 0.5), (0.9, 0.5)).table["class"].tolist() == ["B"]
+
+    button(page, "Start a blank curve").click()
+    button(page, "Add points").click()
+    for key in ["Enter", "ArrowRight", "ArrowUp", "Enter"]:
+        page.get_by_role("application").press(key)
+    np.testing.assert_allclose(data_of(page).table, [[0, 0], [0.3, 0.3]], atol=1e-9)
+    assert page.workspace.setup.model.likelihood.kind == "real"
+
+
+def test_sampling_goes_on_while_points_are_added(open_app):
+    workspace = Workspace(Setup.suggest(generate("wave")))
+    page = open_app(workspace)
+    page.workspace = workspace
+    button(page, "Draw").click()
+    button(page, "Start a blank curve").click()
+    button(page, "Run").click()
+    running = page.get_by_text(re.compile(r"^Iteration [1-9]"))
+    expect(running).to_be_visible()
+    assert stroke(page, (0.3, 0.3)).n_train == 1
+    while not workspace.started and workspace.runner.playing:
+        page.wait_for_timeout(50)
+    assert workspace.runner.playing
+    assert [earlier.setup.data.n_train for earlier in workspace.earlier_runs] == [0]
