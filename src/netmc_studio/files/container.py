@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import io
 import json
-import math
 import os
 import zipfile
 from collections.abc import Iterator
@@ -17,9 +16,10 @@ import numpy as np
 from numpy.lib import format as npy
 
 from netmc_studio.data import Data
+from netmc_studio.data.storage import array_from_bytes
 from netmc_studio.errors import InputError
 from netmc_studio.files.atomic import replacing
-from netmc_studio.files.typed import typed
+from netmc_studio.typed import typed
 
 FORMAT, VERSION, SUFFIX = "netmc-studio", 1, ".netmc"
 MANIFEST = "netmc-studio.json"
@@ -147,16 +147,6 @@ def _contents(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> Contents:
     return Contents(
         typed(manifest["kind"], str, "kind"),
         typed(manifest["fields"], dict[str, Any], "fields"),
-        {name: _read_array(archive.read(f"{name}.npy"), name) for name in arrays},
+        {name: array_from_bytes(archive.read(f"{name}.npy")) for name in arrays},
         None if manifest["data"] is None else Data.from_parts(manifest["data"], blobs),
     )
-
-
-def _read_array(blob: bytes, name: str) -> np.ndarray:
-    """A read-only view. Unlike `np.load`, it allocates nothing on the header's word."""
-    stream = io.BytesIO(blob)
-    npy.read_magic(stream)
-    shape, is_fortran, dtype = npy.read_array_header_1_0(stream)
-    if is_fortran or dtype.kind not in "biuf":
-        raise ValueError(f"'{name}' is not a plain array of numbers")
-    return np.frombuffer(blob, dtype, math.prod(shape), stream.tell()).reshape(shape)

@@ -45,3 +45,11 @@ def load(source: container.Source, name: str = "The file") -> Any:
     restore = resolve_name(_RESTORERS[contents.kind])
     with container.refusing_damage(name):
         return restore(contents)
+
+
+def load_run(source: container.Source, name: str = "The file") -> Run:
+    """As `load`, where only a sampler's run will do."""
+    run = load(source, name)
+    if not isinstance(run, Run):
+        raise InputError("That file holds no sampler's run. Open it in Python, with `nm.load`.")
+    return run

@@ -17,7 +17,7 @@ def typed(value: Any, hint: Any, name: str) -> Any:
         for member in members:
             with suppress(ValueError):
                 return typed(value, member, name)
-    elif origin in (tuple, list) and isinstance(value, list):
+    elif origin in (tuple, list) and isinstance(value, list | tuple):
         if origin is list or members[-1] is Ellipsis:
             members = members[:1] * len(value)
         if len(members) == len(value):

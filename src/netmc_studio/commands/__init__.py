@@ -1,0 +1,1 @@
+"""What each command of `netmc-studio` does. Each module has `main(options)`."""

@@ -1,0 +1,16 @@
+"""Printing text that may come from a file."""
+
+import sys
+
+
+def plain(text: str) -> str:
+    """On one line, and with no character that a terminal would obey."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def say(text: str = "") -> None:
+    print(plain(text), flush=True)
+
+
+def warn(text: str) -> None:
+    print(plain(f"netmc-studio: {text}"), file=sys.stderr, flush=True)

@@ -1,0 +1,1 @@
+"""Command files of Radford Neal's FBM. They are parsed, and never executed."""

@@ -1,0 +1,100 @@
+"""A run as FBM's commands, with a data file of the numbers that its network sees."""
+
+import math
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv
+
+from netmc_studio.data import Data
+from netmc_studio.errors import InputError
+from netmc_studio.files.python_script import stages_of
+from netmc_studio.model import Model, Network
+from netmc_studio.model.group import places
+from netmc_studio.model.prior import Prior
+from netmc_studio.operations.parse import parse_updates
+from netmc_studio.operations.sequence import AUTO
+from netmc_studio.run import Run
+from netmc_studio.words import spell
+
+COMMANDS, DATA = "commands.net", "data"
+_RUN_IN = "repeat 10 sample-noise heatbath hybrid 100:10 0.2"
+_IN_PLACE_OF_AUTO = "repeat 10 sample-sigmas heatbath 0.95 hybrid 100:10 0.3 negate"
+
+
+def fbm_files(run: Run) -> dict[str, bytes]:
+    """The content of each file, by name: the commands, and the data if there is any."""
+    lines = ["# Written by netmc studio. Run it with sh, in the folder that holds it."]
+    lines.append(f"net-spec log {_network_words(run.model.network)}")
+    if noise := run.model.likelihood.noise:
+        _spelt(noise, "noise")
+    lines.append(f"model-spec log {run.model.likelihood_spec}")
+    files = {}
+    if run.data is not None:
+        lines.append("# The data file holds inputs as encoded and scaled, and then the targets.")
+        lines.append(f"data-spec log {_data_words(run.model, run.data)}")
+        files[DATA] = _data_file(run.model, run.data)
+    lines.append(f"rand-seed log {run.seed % 2**31}")
+    if run.schedule is not None:
+        lines.append(f"mc-temp-sched log {run.schedule}")
+    stages = stages_of(run)
+    if run.start == "warm" and run.data is not None:
+        lines.append("net-gen log fix 0.5")
+        stages = [(1, _RUN_IN), *((last + 1, updates) for last, updates in stages)]
+    else:
+        lines.append(
+            "net-gen log" + ("" if isinstance(run.start, str) else f" fix {spell(run.start)}")
+        )
+    for last, updates in stages:
+        if updates == AUTO:
+            lines.append(
+                "# FBM has no 'auto'. Lower the 0.3 if over a fifth of moves are rejected."
+            )
+        lines += [f"mc-spec log {_operations(updates)}", f"net-mc log {last}"]
+    return {COMMANDS: "\n".join([*lines, ""]).encode()} | files
+
+
+def _network_words(network: Network) -> str:
+    words = [str(network.sizes[0])]
+    omitted = {g.destination: network.omitted(g) for g in network.groups if g.source == 0}
+    for layer, activation in enumerate([*network.activations, "tanh"], 1):
+        words += [str(network.sizes[layer]), *[activation] * (activation != "tanh")]
+        if omitted.get(layer):
+            words.append("omit:" + ",".join(str(k + 1) for k in omitted[layer]))
+    priors = {group.name: _spelt(group.prior, group.name) for group in network.groups}
+    words += ["/", *(priors.get(name, "-") for name in places(network.n_hidden))]
+    if network.adjustments:
+        words += ["/", *("-" if a == math.inf else spell(a) for a in network.adjustment_alphas[1:])]
+    return " ".join(words)
+
+
+def _spelt(prior: Prior, name: str) -> str:
+    if prior.unit_widths or prior.learnt_tail:
+        raise InputError(
+            f"FBM cannot take the prior of '{name}': it has no learnt tails or lists of widths."
+        )
+    return str(prior)
+
+
+def _operations(updates: str) -> str:
+    sequence = parse_updates(_IN_PLACE_OF_AUTO if updates == AUTO else updates)
+    for path, block in reversed(list(sequence.walk())):
+        if not block.enabled:
+            sequence = sequence.remove(path)
+    return str(sequence)
+
+
+def _data_words(model: Model, data: Data) -> str:
+    kind = model.likelihood.kind
+    n_values = {"binary": " 2", "class": f" {model.network.sizes[-1]}"}.get(kind, "")
+    test = f" {DATA}@-1:{data.n_train} ." if data.n_test else ""
+    n_targets = data.targets_for(kind).train.shape[1]
+    return f"{data.n_inputs} {n_targets}{n_values} / {DATA}@1:{data.n_train} .{test}"
+
+
+def _data_file(model: Model, data: Data) -> bytes:
+    targets = data.targets_for(model.likelihood.kind)
+    rows = np.block([[data.train_inputs, targets.train], [data.test_inputs, targets.test]])
+    table, sink = pa.table(list(rows.T), names=[""] * rows.shape[1]), pa.BufferOutputStream()
+    csv.write_csv(table, sink, csv.WriteOptions(include_header=False, delimiter=" "))
+    return sink.getvalue().to_pybytes()

@@ -1,0 +1,92 @@
+"""Opening any file that the app takes: a table, a saved run, or FBM's commands."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
+
+from netmc_studio.data import Choices, build_data, read_data, sheet_from_bytes
+from netmc_studio.data.phrases import listed
+from netmc_studio.files.fbm.reading import CommandFile, Script, read_script
+from netmc_studio.files.forms import beginning_of, form_of
+from netmc_studio.files.run_file import load_run
+from netmc_studio.run import Run
+from netmc_studio.sampling.table import MEMORY_BUDGET
+from netmc_studio.workspace import Setup, Workspace
+
+
+@dataclass(frozen=True)
+class Opened:
+    """`work` is what a Workspace takes. `notice` is for the user, and may be empty."""
+
+    work: Setup | Run
+    notice: str = ""
+
+    def new_workspace(self) -> Workspace:
+        """Each one gets a run of its own."""
+        work = self.work
+        if isinstance(work, Run):
+            saved, work = work, Setup.of(work).new_run()
+            # With no spare room in the table, the first new draw moves it to memory of its own.
+            table = replace(saved.progress.table, room=saved.progress.table.rows)
+            work.progress = replace(saved.progress, table=table)
+            work.burn_in, work.memory_budget = saved.chosen_burn_in, saved.memory_budget
+        workspace = Workspace(work)
+        workspace.notice = self.notice
+        return workspace
+
+
+def open_path(path: Path) -> Opened:
+    """For a path that the user of this computer gave. It may lead to other files here."""
+    match form_of(beginning_of(path)):
+        case "saved run":
+            return Opened(load_run(path))
+        case "FBM commands":
+            return _from_script(read_script(path))
+    return Opened(Setup.suggest(read_data(path)))
+
+
+def open_upload(content: bytes, name: str) -> Opened | AwaitingData:
+    """For a visitor's file. Nothing on this computer is read."""
+    match form_of(content):
+        case "saved run":
+            run = load_run(content, name)
+            run.memory_budget = min(run.memory_budget, MEMORY_BUDGET)
+            return Opened(run)
+        case "FBM commands":
+            return AwaitingData(CommandFile(content, name), {}).opened()
+    return Opened(Setup.suggest(build_data(sheet_from_bytes(content, name), Choices())))
+
+
+@dataclass(frozen=True)
+class AwaitingData:
+    """Uploaded commands, and those of their data files that have been uploaded so far."""
+
+    commands: CommandFile
+    received: Mapping[str, bytes]
+
+    @property
+    def missing(self) -> list[str]:
+        return [name for name in self.commands.data_files if name not in self.received]
+
+    @property
+    def request(self) -> str:
+        return f"{self.commands.name} needs its data: now open {listed(self.missing)}."
+
+    def given(self, content: bytes, name: str) -> Opened | AwaitingData:
+        """A file that is not one of those missing is opened in its own right."""
+        wanted = [own for own in self.missing if PurePosixPath(own).name == name]
+        if not wanted:
+            return open_upload(content, name)
+        return AwaitingData(self.commands, {**self.received, wanted[0]: content}).opened()
+
+    def opened(self) -> Opened | AwaitingData:
+        return (
+            self if self.missing else _from_script(self.commands.script(self.received.__getitem__))
+        )
+
+
+def _from_script(script: Script) -> Opened:
+    length = [f"The commands run to iteration {script.iterations:,}."] if script.iterations else []
+    return Opened(Setup.of(script.run), " ".join([*length, *script.notes]))
