@@ -70,6 +70,8 @@ class Run(RunResults):
         self.coupled = bool(coupled)
         self.memory_budget = MEMORY_BUDGET
         self.updates = AUTO
+        # Each (last iteration, updates) here runs before `updates` takes over.
+        self.stages: tuple[tuple[int, str], ...] = ()
         self.progress = Progress(DrawTable(np.empty((0, self.chains, self.columns.count))))
         self.progress = self._with_updates(self.progress)
         self._advancing = threading.Lock()
@@ -141,21 +143,20 @@ class Run(RunResults):
             progress = self._started(self._with_updates(self.progress), executor)
             if progress is None:
                 return 0
-            count = min(self._batches.size(progress.running, self.chains), most or math.inf)
-            if progress.tuning and progress.tuning.retunes_at:
-                count = min(count, progress.tuning.retunes_at - progress.iteration)
-            results = self._batches.perform(self._tasks(progress, int(count)), executor)
+            count = self._batch_size(progress, most)
+            results = self._batches.perform(self._tasks(progress, count), executor)
             if results is None:
                 return 0
             seconds = time.perf_counter() - began
             progress = progress.after(results, seconds, self.memory_budget, self.coupled)
             if progress.tuning and progress.tuning.retunes_at == progress.iteration:
+                assert progress.states is not None
                 tuning = progress.tuning.retuned(
                     self.problem, progress.pooled_tallies, progress.states
                 )
                 progress = replace(progress, tuning=tuning, tallies=None)
             self.progress = progress
-            return int(count)
+            return count
 
     def interrupt(self) -> None:
         """From another thread: drop the batch under way, or else the next one."""
@@ -173,7 +174,8 @@ class Run(RunResults):
         return Batches(self.problem)
 
     def _with_updates(self, progress: Progress) -> Progress:
-        updates = self.updates
+        staged = (text for last, text in self.stages if progress.iteration < last)
+        updates = next(staged, self.updates)
         if progress.changes and progress.changes[-1][1] == updates:
             return progress
         if updates != AUTO:
@@ -181,6 +183,15 @@ class Run(RunResults):
         n_cases = 0 if self.data is None else self.data.n_train
         tuning = Tuning.begin(self.model, n_cases, self.coupled, progress.iteration)
         return progress.changed_to(updates, tuning)
+
+    def _batch_size(self, progress: Progress, most: int | None) -> int:
+        """A batch ends wherever the sequence changes."""
+        size = self._batches.size(progress.running, self.chains)
+        ends = [last for last, _ in self.stages]
+        if progress.tuning and progress.tuning.retunes_at:
+            ends.append(progress.tuning.retunes_at)
+        ahead = (end - progress.iteration for end in ends if end > progress.iteration)
+        return min(size, most or size, *ahead)
 
     def _seed_of(self, chain: int, purpose: int) -> np.random.SeedSequence:
         return np.random.SeedSequence(self.seed, spawn_key=(chain, purpose))

@@ -116,7 +116,7 @@ class RunResults:
     def overview(
         self, name: str, points: int, index: tuple[int, ...] | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """At most about so many iterations, burn-in and the latest included, and the trace there."""
+        """Up to so many iterations, from the first to the latest, and the trace there."""
         table = self.progress.table
         rows = np.union1d(table.rows_after(0, points), np.arange(table.n_rows)[-1:])
         draws = Draws(self.columns, table, np.tile(rows, (self.chains, 1)), np.arange(self.chains))

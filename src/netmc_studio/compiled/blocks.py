@@ -69,7 +69,7 @@ def sum_block(
     row_length: Any,
     adding: Any,
 ) -> Any:
-    """out[unit, case] = Σₖ weights[starts[k] + unit·stride] · values[rows[k] + case], for a strip."""
+    """out[unit, case] = Σₖ weights[starts[k] + unit·stride] · values[rows[k] + case]"""
 
     def emit(context: Any, b: Any, signature: Any, args: Any) -> None:
         units, terms, values, rows, weights, starts, stride, out, row_length, adding = args

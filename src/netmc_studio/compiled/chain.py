@@ -40,6 +40,7 @@ class Group(Struct):
     first_destination: int
     curvature_gain: float
     source_squares: Doubles
+    outgoing: float  # the curvature in a row's summed weights, per unit of its source's square
 
 
 class Adjustments(Struct):
@@ -113,6 +114,12 @@ class Chain(Struct):
     n_subsets: int
     subset_order: Ints
 
+    # While `joint`, trajectories move the sigmas too.
+    joint: int
+    sigma_momentum: Doubles  # an entry per precision
+    jacobian: float  # the log of the volume change so far
+    n_head: int  # the state's entries before the weights
+
     key: int
     iteration_key: int
     random: int
@@ -122,6 +129,7 @@ class Chain(Struct):
     energy_change: float
 
     saved_points: Doubles
+    point_size: int
     scratch: Doubles  # N_SCRATCH arrays of n_padded, one after another
     residuals: Doubles
 

@@ -6,7 +6,7 @@ After changing weights, call `moved`. After changing a precision or the level, c
 
 import math
 
-from netmc_studio.compiled.chain import LEVEL, NOISE_TAIL, Chain
+from netmc_studio.compiled.chain import LEVEL, NOISE_TAIL, Chain, Group
 from netmc_studio.compiled.functions import LOG_TWO
 from netmc_studio.compiled.likelihoods import log_peak
 from netmc_studio.compiled.network import GRADIENT, LIKELIHOOD
@@ -81,15 +81,6 @@ def energy(chain: Chain) -> float:
     return total if total < math.inf and not halted(chain) else math.inf
 
 
-@routine
-def kinetic_energy(chain: Chain) -> float:
-    squares = doubles(0.0)
-    for k in range(0, chain.n_padded, LANES):
-        squares = fused(load(chain.momentum, k), load(chain.momentum, k), squares)
-    total = lane_sum(squares) / 2
-    return total if total < math.inf else math.inf
-
-
 @helper
 def energy_slope(chain: Chain, k: int, data_scale: float) -> Vector:
     """The energy's gradient in weights k onwards, with the last pass's part times `data_scale`."""
@@ -112,46 +103,111 @@ def energy_gradient(chain: Chain, gradient: Doubles) -> None:
         store(gradient, k, energy_slope(chain, k, chain.beta))
 
 
-@routine
-def refresh(chain: Chain) -> None:
-    """Work out each weight's prior precision, and its default stepsize (Neal's thesis, A.4):
-    1/√(prior curvature + data curvature), with the curvature passed back from the outputs."""
-    chain.beta = chain.betas[int(chain.state[LEVEL])]
-    chain.net.noise_tail = chain.state[NOISE_TAIL]
-    curvatures, stepsizes = chain.curvatures, chain.default_stepsizes
+@helper
+def start_curvatures(chain: Chain) -> None:
     outputs = chain.net.layers[chain.net.n_layers - 1].n_units
-    for unit in range(chain.n_units):
-        curvatures[unit] = 0.0
+    for unit in range(chain.n_units - outputs):
+        chain.curvatures[unit] = 0.0
     for j in range(outputs):
         curvature = chain.output_curvature
         if chain.noise.rows:
             curvature = chain.net.noise_precisions[j] * (1 + 1 / chain.net.noise_tail)
-        curvatures[chain.n_units - outputs + j] = chain.beta * curvature
+        chain.curvatures[chain.n_units - outputs + j] = chain.beta * curvature
 
-    constant = 0.0
+
+@helper
+def outgoing_curvature(chain: Chain, group: Group) -> float:
+    incoming, total = shifted(chain.curvatures, group.first_destination), 0.0
+    for j in range(group.columns):
+        total += incoming[j] / group.adjustments[j] if chain.n_adjusted else incoming[j]
+    return total * group.curvature_gain
+
+
+@routine
+def refresh_stepsizes(chain: Chain) -> None:
+    """Work out each weight's prior precision, and its default stepsize (Neal's thesis, A.4):
+    1/√(prior curvature + data curvature), with the curvature passed back from the outputs."""
+    curvatures, stepsizes = chain.curvatures, chain.default_stepsizes
+    precisions = chain.weight_precisions
+    start_curvatures(chain)
     for index in range(chain.n_groups):
         group = chain.groups[index]
         incoming, adjustments = shifted(curvatures, group.first_destination), group.adjustments
-        constant += group.rows * group.columns * log_peak(group.tail)
-        outgoing = 0.0
-        for j in range(group.columns):
-            outgoing += group.curvature_gain * incoming[j] / adjustments[j]
-            if adjustments[j] != 1:
-                constant += group.rows * math.log(adjustments[j]) / 2
+        outgoing = group.outgoing = outgoing_curvature(chain, group)
+        columns, gain, first = group.columns, group.curvature_gain, group.first
+        own, sources = shifted(chain.precisions, group.top + 1), group.source_units
         for i in range(group.rows):
-            precision = chain.precisions[group.top + 1 + i]
-            constant += group.columns * math.log(precision) / 2
-            curvatures[group.source_units[i]] += outgoing / precision
-            squares = group.source_squares[i] * group.curvature_gain
-            for j in range(group.columns):
-                k = group.first + i * group.columns + j
-                chain.weight_precisions[k] = precision * adjustments[j]
-                stepsizes[k] = squares * incoming[j]
-    chain.prior_constant = constant
+            precision, squares = own[i], group.source_squares[i] * gain
+            curvatures[sources[i]] += outgoing / precision
+            for j in range(columns):
+                precisions[first + j] = precision * adjustments[j]
+                stepsizes[first + j] = squares * incoming[j]
+            first += columns
     for k in range(0, chain.n_padded, LANES):
         real = load(chain.unit_stepsizes, k)
-        prior = load(chain.weight_precisions, k) * (load(chain.inverse_tails, k) + 1.0)
+        prior = load(precisions, k) * (load(chain.inverse_tails, k) + 1.0)
         store(stepsizes, k, real / square_root(prior + load(stepsizes, k) + (1.0 - real)))
+
+
+@routine
+def refresh(chain: Chain) -> None:
+    chain.beta = chain.betas[int(chain.state[LEVEL])]
+    chain.net.noise_tail = chain.state[NOISE_TAIL]
+    refresh_stepsizes(chain)
+    constant = 0.0
+    for index in range(chain.n_groups):
+        group = chain.groups[index]
+        constant += group.rows * group.columns * log_peak(group.tail)
+        for j in range(group.columns if chain.n_adjusted else 0):
+            constant += group.rows * math.log(group.adjustments[j]) / 2
+        precision = log_precision = math.nan
+        for i in range(group.rows):
+            if chain.precisions[group.top + 1 + i] != precision:
+                precision = chain.precisions[group.top + 1 + i]
+                log_precision = math.log(precision)
+            constant += group.columns * log_precision / 2
+    chain.prior_constant = constant
+
+
+@helper
+def lowest_sigmas(chain: Chain, group: Group) -> tuple[int, float, float]:
+    """For the lowest level of a group's sigmas: the rows that share each, its alpha, which is
+    infinite if they are fixed, and its mean precision."""
+    if group.unit_alpha < math.inf:
+        return 1, group.unit_alpha, chain.precisions[group.top]
+    return group.rows, group.top_alpha, group.mean_precision
+
+
+@helper
+def has_upper_sigma(group: Group) -> bool:
+    return max(group.top_alpha, group.unit_alpha) < math.inf
+
+
+@routine
+def sigma_energy(chain: Chain) -> float:
+    """What moving sigmas add to the Hamiltonian, whose coordinates are σ and w/σ."""
+    total = -chain.jacobian
+    for index in range(chain.n_groups):
+        group = chain.groups[index]
+        rows, alpha, mean = lowest_sigmas(chain, group)
+        for k in range(group.top + 1, group.top + 1 + group.rows if alpha < math.inf else 0, rows):
+            precision, power = chain.precisions[k], rows * group.columns - alpha - 1
+            total += (power * math.log(precision) + alpha * precision / mean) / 2
+            total += chain.sigma_momentum[k] * chain.sigma_momentum[k] / 2
+        if has_upper_sigma(group):
+            power, momentum = group.rows * alpha - group.top_alpha, chain.sigma_momentum[group.top]
+            total += (power * math.log(mean) + group.top_alpha * mean / group.mean_precision) / 2
+            total += momentum * momentum / 2
+    return total
+
+
+@routine
+def kinetic_energy(chain: Chain) -> float:
+    squares = doubles(0.0)
+    for k in range(0, chain.n_padded, LANES):
+        squares = fused(load(chain.momentum, k), load(chain.momentum, k), squares)
+    total = lane_sum(squares) / 2 + (sigma_energy(chain) if chain.joint else 0.0)
+    return total if total < math.inf else math.inf
 
 
 @helper

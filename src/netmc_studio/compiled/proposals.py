@@ -12,6 +12,7 @@ from netmc_studio.compiled.chain import (
     Chain,
     Step,
 )
+from netmc_studio.compiled.energy import refresh
 from netmc_studio.compiled.network import GRADIENT
 from netmc_studio.compiled.random import gamma, uniform
 from netmc_studio.compiled.routines import helper, routine
@@ -56,7 +57,7 @@ def accepts(chain: Chain, step: Step, change: float) -> int:
 
 @helper
 def grid_point(chain: Chain, x: float, half_width: float) -> float:
-    """The centre of x's cell in a randomly placed grid. Coupled chains in one cell get one point."""
+    """The centre of x's cell in a random grid. Coupled chains in one cell get one point."""
     shift = uniform(chain) - 0.5
     return 2 * half_width * (shift + (x / (2 * half_width) - shift + 0.5) // 1)
 
@@ -77,21 +78,30 @@ def scratch(chain: Chain, number: int) -> Doubles:
 def save_point(chain: Chain, slot: int) -> None:
     """Keep the weights and momentum, with what is known of them, in one of N_SAVED_POINTS slots."""
     n = chain.n_padded
-    point = shifted(chain.saved_points, slot * (3 * n + LANES))
+    point = shifted(chain.saved_points, slot * chain.point_size)
     copy(chain.weights, point, 2 * n)
     if chain.known & GRADIENT:
         copy(chain.net.gradient, shifted(point, 2 * n), n)
     point[3 * n], point[3 * n + 1] = chain.known, chain.log_likelihood
+    if chain.joint:
+        point[3 * n + 2] = chain.jacobian
+        copy(chain.state, shifted(point, 3 * n + LANES), chain.n_head)
+        copy(chain.sigma_momentum, shifted(point, 3 * n + LANES + chain.n_head), chain.n_head)
 
 
 @routine
 def restore_point(chain: Chain, slot: int) -> None:
     n = chain.n_padded
-    point = shifted(chain.saved_points, slot * (3 * n + LANES))
+    point = shifted(chain.saved_points, slot * chain.point_size)
     chain.known, chain.log_likelihood = int(point[3 * n]), point[3 * n + 1]
     copy(point, chain.weights, 2 * n)
     if chain.known & GRADIENT:
         copy(shifted(point, 2 * n), chain.net.gradient, n)
+    if chain.joint:
+        chain.jacobian = point[3 * n + 2]
+        copy(shifted(point, 3 * n + LANES), chain.state, chain.n_head)
+        copy(shifted(point, 3 * n + LANES + chain.n_head), chain.sigma_momentum, chain.n_head)
+        refresh(chain)
 
 
 @helper

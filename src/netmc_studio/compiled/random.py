@@ -83,7 +83,7 @@ def normal(chain: Chain) -> float:
 
 @routine
 def gamma(chain: Chain, shape: float) -> float:
-    """Of rate 1 (Marsaglia and Tsang, 2000). How many numbers it uses depends on the shape alone."""
+    """Of rate 1 (Marsaglia and Tsang, 2000). The count of numbers used depends on shape alone."""
     if shape <= 0:
         return 0.0
     boost = math.exp(-exponential(chain) / shape) if shape < 1 else 1.0

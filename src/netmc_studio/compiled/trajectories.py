@@ -3,12 +3,21 @@
 import math
 
 from netmc_studio.compiled.chain import Chain, Step
-from netmc_studio.compiled.energy import energy, energy_slope, ensure, halted, moved
+from netmc_studio.compiled.energy import (
+    energy,
+    energy_slope,
+    ensure,
+    halted,
+    moved,
+    refresh,
+    sigma_energy,
+)
 from netmc_studio.compiled.journal import POINT, note
 from netmc_studio.compiled.network import GRADIENT, LIKELIHOOD
 from netmc_studio.compiled.passes import pass_over_cases
 from netmc_studio.compiled.random import random_index
 from netmc_studio.compiled.routines import helper, routine
+from netmc_studio.compiled.sigma_dynamics import drift_sigmas, kick_sigmas
 from netmc_studio.compiled.vectors import LANES, doubles, fused, lane_sum, load, store
 
 DRIFT = -1
@@ -61,7 +70,29 @@ def _note_point(chain: Chain, step: Step, kick: float, subset: int, direction: i
         push = energy_slope(chain, k, data_scale) * load(chain.stepsizes, k) * kick
         momentum = load(chain.momentum, k) - push
         squares = fused(momentum, momentum, squares)
-    note(chain, step, POINT, (float(direction), energy(chain), lane_sum(squares) / 2))
+    potential = energy(chain) + (sigma_energy(chain) if chain.joint else 0.0)
+    note(chain, step, POINT, (float(direction), potential, lane_sum(squares) / 2))
+
+
+@routine
+def _integrate_jointly(chain: Chain, step: Step, steps: int, direction: int) -> None:
+    """Leapfrog, with the sigmas' drift between the two halves of the weights'."""
+    length = direction * chain.stepsize
+    kick = length / 2
+    for _ in range(steps):
+        kick_sigmas(chain, kick, GRADIENT)
+        _kick_and_drift(chain, kick, 0, length / 2)
+        drift_sigmas(chain, length)
+        _kick_and_drift(chain, 0.0, 0, length / 2)
+        kick = length
+        if chain.journal_room:
+            refresh(chain)
+            _note_point(chain, step, length / 2, 0, direction)
+        if halted(chain) or not abs(chain.weights[0]) < math.inf:
+            return
+    kick_sigmas(chain, length / 2, GRADIENT | LIKELIHOOD)
+    _kick_and_drift(chain, length / 2, 0, 0.0)
+    refresh(chain)
 
 
 @routine
@@ -71,6 +102,9 @@ def integrate(chain: Chain, step: Step, steps: int) -> None:
     kick, subset = 0.0, 0
     if chain.journal_room:
         _note_point(chain, step, kick, subset, 0)
+    if chain.joint:
+        _integrate_jointly(chain, step, abs(steps), direction)
+        return
     for _ in range(abs(steps)):
         for count in range(chain.n_stages):
             stage = count if direction > 0 else chain.n_stages - 1 - count

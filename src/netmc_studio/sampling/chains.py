@@ -35,7 +35,7 @@ class Problem:
 
 
 def state_places(layout: Layout) -> np.ndarray:
-    """Where each entry of a state lies in `Chain.state`, whose parts are padded to whole vectors."""
+    """Where each entry of a state lies in `Chain.state`, whose parts are padded."""
     weights = padded(layout.weights.start) + np.arange(layout.n_weights)
     momentum = weights + padded(layout.n_weights)
     return np.concatenate([np.arange(layout.weights.start), weights, momentum])
@@ -67,6 +67,7 @@ def make_chain(problem: Problem) -> Chain:
     unit_stepsizes[: layout.n_weights] = 1
     for group in groups:
         inverse_tails[layout.weight_slices[group.name]] = 1 / group.tail
+    point_size = 3 * n_padded + LANES + 2 * first_weight
     n_units = 1 + sum(network.sizes)
     return Chain(
         net=net,
@@ -95,7 +96,10 @@ def make_chain(problem: Problem) -> Chain:
         curvatures=aligned_zeros(n_units),
         stepsizes=unit_stepsizes,
         unit_stepsizes=unit_stepsizes,
-        saved_points=aligned_zeros(N_SAVED_POINTS * (3 * n_padded + LANES)),
+        sigma_momentum=aligned_zeros(first_weight),
+        n_head=first_weight,
+        saved_points=aligned_zeros(N_SAVED_POINTS * point_size),
+        point_size=point_size,
         scratch=aligned_zeros(N_SCRATCH * n_padded),
         residuals=aligned_zeros(network.sizes[-1] * problem.cases.n_rows if noise else 0),
     )

@@ -1,4 +1,4 @@
-"""Running a sequence on one chain. A task holds all that decides its result, so it can run anywhere."""
+"""Running a sequence on one chain. A task holds all that decides its result, so it runs anywhere."""
 
 import time
 from dataclasses import dataclass

@@ -38,8 +38,8 @@ class DrawTable:
         return replace(table, n_rows=n_rows, thinning=thinning)
 
     def rows_after(self, iteration: int, limit: int | None = None) -> np.ndarray:
-        """Evenly spaced rows, more than half of `limit` if there are enough. As a run grows the same
-        rows keep being chosen, so plots hold still."""
+        """Evenly spaced rows, more than half of `limit` if there are enough. As a run grows the
+        same rows keep being chosen, so plots hold still."""
         first = min(iteration // self.thinning, self.n_rows)
         step = 1
         while limit and self.n_rows - first > limit * step:
