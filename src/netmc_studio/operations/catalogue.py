@@ -1,11 +1,28 @@
 """Every operation, by name, in the order of the palette."""
 
-from netmc_studio.operations import general, hybrid, momentum, sigmas
+from netmc_studio.operations import (
+    dynamics,
+    general,
+    hybrid,
+    metropolis,
+    momentum,
+    sigmas,
+    slice_reflections,
+    slice_regions,
+    slice_sweeps,
+    tempering,
+)
 
 _FAMILIES = (
     sigmas,
     momentum,
     hybrid,
+    dynamics,
+    metropolis,
+    slice_sweeps,
+    slice_regions,
+    slice_reflections,
+    tempering,
     general,
 )
 

@@ -1,17 +1,26 @@
 """Operations that only arrange others."""
 
-from netmc_studio.compiled.chain import Chain, Step
+from netmc_studio.compiled.chain import DIRECTION, Chain, Step
 from netmc_studio.compiled.energy import halted
 from netmc_studio.compiled.iterations import run_body
-from netmc_studio.compiled.routines import routine
+from netmc_studio.compiled.routines import helper, routine
 from netmc_studio.operations.declaration import Argument, Operation
+
+RETRACING = 0.0  # the direction during the second half of a tempered transition
+
+
+@helper
+def retracing(chain: Chain) -> int:
+    """Whether an update made of several parts must now do them in the opposite order."""
+    return 1 if chain.state[DIRECTION] == RETRACING else 0
 
 
 @routine
 def repeat(chain: Chain, step: Step) -> None:
     for _ in range(int(step.values[0])):
-        if not halted(chain):
-            run_body(chain, step, 0)
+        if halted(chain):
+            return
+        run_body(chain, step, retracing(chain))
 
 
 OPERATIONS = (

@@ -15,7 +15,7 @@ from netmc_studio.compiled.proposals import (
     scale_momentum,
     scratch,
 )
-from netmc_studio.compiled.random import exponential, random_index, uniform
+from netmc_studio.compiled.random import exponential, normal, random_index, uniform
 from netmc_studio.compiled.routines import helper, routine
 from netmc_studio.compiled.trajectories import integrate, order_subsets
 from netmc_studio.operations.declaration import STEPSIZE, Argument, Operation
@@ -110,6 +110,22 @@ def tempered_hybrid(chain: Chain, step: Step) -> None:
     _windowed(chain, step, steps // jump, window, jump, heat)
 
 
+@routine
+def joint_hybrid(chain: Chain, step: Step) -> None:
+    """`compiled.sigma_dynamics` has the equations. The sigmas' momentum is always fresh."""
+    values = step.values
+    steps, window, jump = int(values[0]), int(values[1]), int(values[2])
+    choose_stepsize(chain, step, values[3], values[4])
+    for index in range(chain.n_groups):
+        group = chain.groups[index]
+        for k in range(group.top, group.top + 1 + group.rows):
+            chain.sigma_momentum[k] = normal(chain)
+    subsets = chain.n_subsets
+    chain.joint, chain.jacobian, chain.n_subsets = 1, 0.0, 1
+    _windowed(chain, step, steps // jump, window, jump, 1.0)
+    chain.joint, chain.n_subsets = 0, subsets
+
+
 def _check_lengths(values: Mapping[str, float]) -> str | None:
     if values["steps"] % values["jump"]:
         return "steps must be a multiple of jump."
@@ -135,6 +151,7 @@ _WINDOW = Argument(
 _JUMP = Argument(
     "jump", "Look at a point only every so many steps.", 1, whole=True, low=1, joiner=":"
 )
+_WITH_SIGMAS = frozenset({"weights", "lower-hyper", "upper-hyper"})
 
 OPERATIONS = tuple(
     Operation(
@@ -144,9 +161,9 @@ OPERATIONS = tuple(
         (*arguments, _WINDOW, _JUMP, *STEPSIZE),
         family="Dynamics",
         rejects=True,
-        changes=frozenset({"weights"}),
+        changes=_WITH_SIGMAS if kernel is joint_hybrid else frozenset({"weights"}),
         needs_momentum=True,
-        needs_reversible=True,
+        needs_reversible=kernel is not joint_hybrid,  # which has an integrator of its own
         check=_check_lengths,
     )
     for name, summary, kernel, arguments in [
@@ -155,6 +172,12 @@ OPERATIONS = tuple(
             "Hamiltonian Monte Carlo: follows a trajectory, then accepts or rejects it.",
             hybrid,
             (STEPS, _ENOUGH),
+        ),
+        (
+            "joint-hybrid",
+            "HMC on the weights and their sigmas together, with stepsizes that follow the sigmas.",
+            joint_hybrid,
+            (STEPS,),
         ),
         (
             "tempered-hybrid",

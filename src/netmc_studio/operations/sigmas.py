@@ -17,6 +17,7 @@ from netmc_studio.compiled.random import exponential, gamma, inverse_gaussian, u
 from netmc_studio.compiled.routines import helper, routine
 from netmc_studio.compiled.structs import Doubles, shifted
 from netmc_studio.operations.declaration import Argument, Operation
+from netmc_studio.operations.general import retracing
 
 LOWER, UPPER, GRID = 1, 2, 4
 HYPER, NOISE = 8, 16
@@ -60,37 +61,48 @@ def _row_total(chain: Chain, group: Group, values: Doubles, row: int, beta: floa
 
 
 @routine
+def _update_bottom(
+    chain: Chain, step: Step, levels: int, group: Group, values: Doubles, beta: float
+) -> None:
+    """The precisions just above the values: those of the rows, or else the top one."""
+    has_units = group.unit_alpha < math.inf
+    how = levels & LOWER if group.tail == math.inf else levels & (UPPER | GRID)
+    alpha = group.unit_alpha if has_units else group.top_alpha
+    if not how or alpha == math.inf:
+        return
+    mean = chain.precisions[group.top] if has_units else group.mean_precision
+    rows_each = 1 if has_units else group.rows
+    count = beta * rows_each * group.columns
+    for first in range(0, group.rows, rows_each):
+        total = 0.0
+        for row in range(first, first + rows_each):
+            total += _row_total(chain, group, values, row, beta)
+        index, rate = group.top + (first + 1 if has_units else 0), alpha / mean / 2
+        if group.tail == math.inf:
+            _update(chain, step, how, index, (alpha + count) / 2, rate + total / 2, 0.0)
+        else:
+            power = (alpha - count * group.tail) / 2
+            _update(chain, step, how, index, power, rate, group.tail * total / 2)
+    for row in range(0 if has_units else group.rows):
+        chain.precisions[group.top + 1 + row] = chain.precisions[group.top]
+
+
+@routine
 def _update_group(
     chain: Chain, step: Step, levels: int, group: Group, values: Doubles, beta: float
 ) -> None:
-    has_units = group.unit_alpha < math.inf
     upper = levels & (UPPER | GRID)
-    # The precisions just above the values are those of the rows, or else the top one.
-    how = levels & LOWER if group.tail == math.inf else upper
-    alpha = group.unit_alpha if has_units else group.top_alpha
-    if how and alpha < math.inf:
-        mean = chain.precisions[group.top] if has_units else group.mean_precision
-        rows_each = 1 if has_units else group.rows
-        count = beta * rows_each * group.columns
-        for first in range(0, group.rows, rows_each):
-            total = 0.0
-            for row in range(first, first + rows_each):
-                total += _row_total(chain, group, values, row, beta)
-            index, rate = group.top + (first + 1 if has_units else 0), alpha / mean / 2
-            if group.tail == math.inf:
-                _update(chain, step, how, index, (alpha + count) / 2, rate + total / 2, 0.0)
-            else:
-                power = (alpha - count * group.tail) / 2
-                _update(chain, step, how, index, power, rate, group.tail * total / 2)
-        for row in range(0 if has_units else group.rows):
-            chain.precisions[group.top + 1 + row] = chain.precisions[group.top]
-    if upper and has_units and group.top_alpha < math.inf:
+    if not retracing(chain):
+        _update_bottom(chain, step, levels, group, values, beta)
+    if upper and max(group.unit_alpha, group.top_alpha) < math.inf:
         total = 0.0
         for row in range(group.rows):
             total += chain.precisions[group.top + 1 + row]
         power = (group.top_alpha - group.rows * group.unit_alpha) / 2
         rate = group.top_alpha / group.mean_precision / 2
         _update(chain, step, upper, group.top, power, rate, group.unit_alpha * total / 2)
+    if retracing(chain):
+        _update_bottom(chain, step, levels, group, values, beta)
 
 
 @helper
@@ -133,7 +145,6 @@ def _update_tail(chain: Chain) -> None:
 @helper
 def _update_noise(chain: Chain, step: Step, levels: int) -> None:
     net, noise = chain.net, chain.noise
-    noise.tail = chain.state[NOISE_TAIL]
     if chain.beta and min(noise.top_alpha, noise.unit_alpha) < math.inf:
         pass_over_cases(net, chain.weights, 0, net.n_cases, OUTPUTS)
         for j in range(noise.rows):
@@ -142,21 +153,26 @@ def _update_noise(chain: Chain, step: Step, levels: int) -> None:
             residuals = shifted(chain.residuals, j * net.n_cases)
             for case in range(net.n_cases):
                 residuals[case] = outputs[case] - targets[case]
-    _update_group(chain, step, levels, noise, chain.residuals, chain.beta)
-    if chain.learns_tail and levels & (UPPER | GRID):
-        _update_tail(chain)
+    for turn in range(2):
+        if turn == retracing(chain):
+            noise.tail = chain.state[NOISE_TAIL]
+            _update_group(chain, step, levels, noise, chain.residuals, chain.beta)
+        elif chain.learns_tail and levels & (UPPER | GRID):
+            _update_tail(chain)
     moved(chain)
 
 
 @routine
 def update_sigmas(chain: Chain, step: Step) -> None:
     levels = step.variant
-    if levels & HYPER:
-        for index in range(chain.n_groups):
-            group = chain.groups[index]
-            _update_group(chain, step, levels, group, shifted(chain.weights, group.first), 1.0)
-        for index in range(chain.n_adjusted if levels & LOWER else 0):
-            _update_adjustments(chain, step, chain.adjusted[index])
+    for turn in range(2 if levels & HYPER else 0):
+        if turn == retracing(chain):
+            for index in range(chain.n_groups):
+                group = chain.groups[index]
+                _update_group(chain, step, levels, group, shifted(chain.weights, group.first), 1.0)
+        elif levels & LOWER:
+            for index in range(chain.n_adjusted):
+                _update_adjustments(chain, step, chain.adjusted[index])
     if levels & NOISE and chain.noise.rows:
         _update_noise(chain, step, levels)
     refresh(chain)

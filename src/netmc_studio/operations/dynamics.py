@@ -1,0 +1,90 @@
+"""Trajectories with no accept step, and spirals, which choose among all of their points."""
+
+import math
+
+from netmc_studio.compiled.chain import Chain, Step
+from netmc_studio.compiled.energy import energy, energy_gradient, halted, kinetic_energy
+from netmc_studio.compiled.proposals import (
+    choose_stepsize,
+    count_proposal,
+    restore_point,
+    save_point,
+    scale_momentum,
+    scratch,
+)
+from netmc_studio.compiled.random import random_index
+from netmc_studio.compiled.routines import routine
+from netmc_studio.compiled.trajectories import integrate, order_subsets
+from netmc_studio.operations.declaration import STEPSIZE, Operation
+from netmc_studio.operations.hybrid import IF_ACCEPTED, START, STEPS, TEMPER, offer_point
+from netmc_studio.operations.moves import WEIGHTS, barker_accepts
+
+
+@routine
+def dynamic(chain: Chain, step: Step) -> None:
+    """Only a trajectory that overflows is rejected. The momentum then turns back."""
+    choose_stepsize(chain, step, step.values[1], step.values[2])
+    order_subsets(chain, step.variant)
+    before = energy(chain) + kinetic_energy(chain)
+    save_point(chain, START)
+    integrate(chain, step, int(step.values[0]))
+    after = energy(chain) + kinetic_energy(chain)
+    count_proposal(chain, step, after - before, after < math.inf)
+    if after == math.inf:
+        restore_point(chain, START)
+        scale_momentum(chain, -1.0)
+
+
+@routine
+def spiral(chain: Chain, step: Step) -> None:
+    """The momentum grows at each step up to the point `widest`, and shrinks after it. A point is
+    chosen in proportion to its probability times the volume that the scaling has given it."""
+    factor, steps = step.values[0], int(step.values[1])
+    choose_stepsize(chain, step, step.values[2], step.values[3])
+    order_subsets(chain, 1)
+    start = random_index(chain, steps + 1)
+    widest = random_index(chain, steps + 1) if step.variant else steps
+    log_growth, root = chain.n_weights * math.log(factor), math.sqrt(factor)
+    energy_gradient(chain, scratch(chain, 0))  # so that returning to the start costs no pass
+    save_point(chain, START)
+    others = -math.inf
+    for direction in (-1, 1):
+        for at in range(start + direction, steps + 1 if direction > 0 else -1, direction):
+            if halted(chain):
+                return
+            distance = abs(at - widest)
+            scale = root if distance < abs(at - direction - widest) else 1 / root
+            scale_momentum(chain, scale)
+            integrate(chain, step, direction)
+            scale_momentum(chain, scale)
+            others = offer_point(chain, IF_ACCEPTED, others, -distance * log_growth)
+        restore_point(chain, START)
+    own = -energy(chain) - kinetic_energy(chain) - abs(start - widest) * log_growth
+    if barker_accepts(chain, step, own - others):
+        restore_point(chain, IF_ACCEPTED)
+
+
+OPERATIONS = tuple(
+    Operation(
+        name,
+        summary,
+        kernel,
+        (TEMPER, STEPS, *STEPSIZE) if kernel is spiral else (STEPS, *STEPSIZE),
+        family="Dynamics",
+        exact=kernel is spiral,
+        changes=WEIGHTS,
+        needs_momentum=True,
+        variant=variant,
+    )
+    for name, kernel, variant, summary in [
+        ("spiral", spiral, 0, "Picks a point from a trajectory whose momentum keeps growing."),
+        ("double-spiral", spiral, 1, "A spiral that grows up to a random point, and then shrinks."),
+        ("dynamic", dynamic, 0, "Follows a trajectory, and keeps its end with no accept step."),
+        (
+            "permuted-dynamic",
+            dynamic,
+            1,
+            "Like dynamic, with the energy's approximations taken in random order.",
+        ),
+    ]
+)

@@ -1,0 +1,90 @@
+"""Metropolis updates with Gaussian or random-grid proposals, of all weights or one at a time."""
+
+from netmc_studio.compiled.chain import Chain, Step
+from netmc_studio.compiled.energy import energy, halted, moved
+from netmc_studio.compiled.network import LIKELIHOOD
+from netmc_studio.compiled.proposals import (
+    accepts,
+    choose_stepsize,
+    grid_point,
+    restore_point,
+    save_point,
+)
+from netmc_studio.compiled.random import normal
+from netmc_studio.compiled.routines import helper, routine
+from netmc_studio.operations.declaration import RANGE, STEPSIZE, Flag, Operation, check_range
+from netmc_studio.operations.moves import AT_RANDOM, WEIGHTS, barker_accepts, energy_at, sweep
+
+GAUSSIAN, GRID = range(2)
+
+
+@helper
+def _proposal(chain: Chain, step: Step, k: int) -> float:
+    size = chain.stepsize * chain.stepsizes[k]
+    if step.variant == GRID:
+        return grid_point(chain, chain.weights[k], size)
+    return chain.weights[k] + size * normal(chain)
+
+
+@helper
+def _decide(chain: Chain, step: Step, change: float, barker: float) -> int:
+    return barker_accepts(chain, step, change) if barker else accepts(chain, step, change)
+
+
+@routine
+def metropolis(chain: Chain, step: Step) -> None:
+    choose_stepsize(chain, step, step.values[0], step.values[1])
+    before = energy(chain)
+    save_point(chain, 0)
+    for k in range(chain.n_weights):
+        chain.weights[k] = _proposal(chain, step, k)
+    moved(chain)
+    if not _decide(chain, step, energy(chain) - before, step.values[2]):
+        restore_point(chain, 0)
+
+
+@routine
+def metropolis_sweep(chain: Chain, step: Step) -> None:
+    values = step.values
+    choose_stepsize(chain, step, values[0], values[1])
+    before = energy(chain)
+    for k in range(*sweep(chain, values[2], values[3], values[5])):
+        if halted(chain):
+            return
+        weight, known, fit = chain.weights[k], chain.known & LIKELIHOOD, chain.log_likelihood
+        after = energy_at(chain, k, _proposal(chain, step, k))
+        if _decide(chain, step, after - before, values[4]):
+            before = after
+        else:
+            chain.weights[k], chain.known, chain.log_likelihood = weight, known, fit
+
+
+_BARKER = Flag("-b", "Accepts with Barker's probability R/(1 + R), not min(1, R).")
+
+OPERATIONS = tuple(
+    Operation(
+        name,
+        summary,
+        metropolis_sweep if singly else metropolis,
+        (*STEPSIZE, *RANGE) if singly else STEPSIZE,
+        (_BARKER, AT_RANDOM) if singly else (_BARKER,),
+        aliases=("met",) if name == "metropolis" else (),
+        family="Metropolis",
+        rejects=True,
+        changes=WEIGHTS,
+        variant=variant,
+        check=check_range if singly else None,
+    )
+    for name, variant, singly, summary in [
+        ("metropolis", GAUSSIAN, False, "Proposes a Gaussian step for all weights at once."),
+        ("met-1", GAUSSIAN, True, "Proposes a Gaussian step for each weight in turn."),
+        ("rgrid-met", GRID, False, "Proposes the nearest point of a random grid, for all weights."),
+        (
+            "rgrid-met-1",
+            GRID,
+            True,
+            "Proposes the nearest point of a random grid for each weight in turn, "
+            "so that coupled chains can meet exactly.",
+        ),
+    ]
+)

@@ -1,0 +1,45 @@
+"""What the Metropolis and slice updates share: moving one weight, and the order of a sweep."""
+
+import math
+
+from netmc_studio.compiled.chain import Chain, Step
+from netmc_studio.compiled.energy import energy, moved
+from netmc_studio.compiled.proposals import count_proposal
+from netmc_studio.compiled.random import random_index, uniform
+from netmc_studio.compiled.routines import helper, routine
+from netmc_studio.operations.declaration import Flag
+from netmc_studio.operations.general import retracing
+
+WEIGHTS = frozenset({"weights"})
+AT_RANDOM = Flag("-r", "Updates just one weight of the range, chosen at random.")
+SEARCH_OUT_OF_STEP = (
+    "its search for a point in the slice takes a varying count of random numbers. "
+    "Use rgrid-met-1 or hybrid"
+)
+
+
+@helper
+def sweep(chain: Chain, first: float, last: float, at_random: float) -> tuple[int, int, int]:
+    """The arguments of `range` for the weights to update."""
+    final = chain.n_weights - 1
+    low = min(max(int(first), 0), final)
+    high = final if first < 0 else min(max(int(last), low), final)
+    if at_random:
+        low = high = low + random_index(chain, high - low + 1)
+    return (high, low - 1, -1) if retracing(chain) else (low, high + 1, 1)
+
+
+@routine
+def energy_at(chain: Chain, k: int, value: float) -> float:
+    """Move weight k there."""
+    chain.weights[k] = value
+    moved(chain)
+    return energy(chain)
+
+
+@routine
+def barker_accepts(chain: Chain, step: Step, change: float) -> int:
+    """Accept with probability R/(1 + R), for R = exp(−change). NaN is a rejection."""
+    accepted = int(uniform(chain) * (1 + math.exp(change)) < 1)
+    count_proposal(chain, step, change, accepted)
+    return accepted

@@ -1,0 +1,116 @@
+"""Slice sampling that travels in straight lines, and bounces at the edge of the slice."""
+
+import math
+
+from netmc_studio.compiled.chain import Chain, Step
+from netmc_studio.compiled.energy import energy, energy_gradient, halted, moved
+from netmc_studio.compiled.proposals import (
+    choose_stepsize,
+    count_proposal,
+    restore_point,
+    save_point,
+    scale_momentum,
+    scratch,
+)
+from netmc_studio.compiled.random import exponential
+from netmc_studio.compiled.routines import routine
+from netmc_studio.compiled.vectors import LANES, doubles, fused, lane_sum, load, store
+from netmc_studio.operations.declaration import STEPSIZE, Argument, Operation
+from netmc_studio.operations.moves import WEIGHTS
+
+START, REFLECTED = range(2)
+
+
+@routine
+def _glide(chain: Chain, direction: float) -> float:
+    """Take one step along the momentum, and return the energy there."""
+    for k in range(0, chain.n_padded, LANES):
+        length = load(chain.stepsizes, k) * (direction * chain.stepsize)
+        store(chain.weights, k, fused(load(chain.momentum, k), length, load(chain.weights, k)))
+    moved(chain)
+    return energy(chain)
+
+
+@routine
+def _reflect(chain: Chain) -> None:
+    """p ← p − 2g(p·g)/|g|², for the gradient g in units of the stepsizes; with no g, p ← −p."""
+    gradient = scratch(chain, 0)
+    energy_gradient(chain, gradient)
+    along = squares = doubles(0.0)
+    for k in range(0, chain.n_padded, LANES):
+        slope = load(gradient, k) * load(chain.stepsizes, k)
+        store(gradient, k, slope)
+        along, squares = fused(slope, load(chain.momentum, k), along), fused(slope, slope, squares)
+    push = -2 * lane_sum(along) / lane_sum(squares)
+    if abs(push) < math.inf:
+        for k in range(0, chain.n_padded, LANES):
+            store(chain.momentum, k, fused(load(gradient, k), push, load(chain.momentum, k)))
+    else:
+        scale_momentum(chain, -1.0)
+
+
+@routine
+def slice_inside(chain: Chain, step: Step) -> None:
+    choose_stepsize(chain, step, step.values[1], step.values[2])
+    before = energy(chain)
+    level = before + exponential(chain)
+    for _ in range(int(step.values[0])):
+        if halted(chain):
+            return
+        save_point(chain, START)
+        after, stuck = _glide(chain, 1.0), False
+        if after >= level:
+            restore_point(chain, START)
+            _reflect(chain)
+            save_point(chain, REFLECTED)
+            # The same path in reverse must bounce here too, or else the path turns back.
+            stuck = _glide(chain, -1.0) < level
+            restore_point(chain, START if stuck else REFLECTED)
+            scale_momentum(chain, -1.0 if stuck else 1.0)
+        count_proposal(chain, step, after - before if stuck else 0.0, not stuck)
+    scale_momentum(chain, -1.0)
+
+
+@routine
+def slice_outside(chain: Chain, step: Step) -> None:
+    steps = int(step.values[0])
+    inside_left = int(step.values[1]) if step.values[1] else steps
+    choose_stepsize(chain, step, step.values[2], step.values[3])
+    before = after = energy(chain)
+    level = before + exponential(chain)
+    save_point(chain, START)
+    for done in range(steps):
+        if done and after >= level:
+            _reflect(chain)
+        after = _glide(chain, 1.0)
+        inside_left -= after < level
+        if inside_left == 0 or halted(chain):
+            break
+    count_proposal(chain, step, after - before, after < level)
+    if after < level:
+        scale_momentum(chain, -1.0)
+    else:
+        restore_point(chain, START)
+
+
+_STEPS = Argument("steps", "How many steps the path has.", whole=True, low=1, example=20)
+_INSIDE = Argument(
+    "in-steps", "Stop after this many steps inside the slice.", 0, whole=True, low=1, joiner="/"
+)
+
+OPERATIONS = tuple(
+    Operation(
+        name,
+        f"Follows the momentum through the slice, bouncing from points just {side} its edge.",
+        kernel,
+        (*arguments, *STEPSIZE),
+        family="Slice",
+        rejects=True,
+        changes=WEIGHTS,
+        needs_momentum=True,
+    )
+    for name, side, kernel, arguments in [
+        ("slice-inside", "inside", slice_inside, (_STEPS,)),
+        ("slice-outside", "outside", slice_outside, (_STEPS, _INSIDE)),
+    ]
+)

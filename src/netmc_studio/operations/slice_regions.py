@@ -1,0 +1,124 @@
+"""Slice sampling of all weights at once, from a region that closes in on the old point."""
+
+import math
+
+from netmc_studio.compiled.chain import Chain, Step
+from netmc_studio.compiled.energy import energy, energy_gradient, halted, moved
+from netmc_studio.compiled.proposals import (
+    choose_stepsize,
+    copy,
+    count_proposal,
+    restore_point,
+    save_point,
+    scratch,
+)
+from netmc_studio.compiled.random import exponential, normal, uniform
+from netmc_studio.compiled.routines import helper, routine
+from netmc_studio.compiled.structs import Doubles
+from netmc_studio.operations.declaration import STEPSIZE, Flag, Operation
+from netmc_studio.operations.moves import SEARCH_OUT_OF_STEP, WEIGHTS
+
+MOST_TRIALS = 100_000  # after which the old point stays, which is still exact
+MOST_NARROWING = 1e4  # of the trials' variance, at one stroke
+
+
+@routine
+def _begin(chain: Chain, step: Step, origin: Doubles) -> float:
+    """Remember the old point, and return the energy that bounds the slice."""
+    choose_stepsize(chain, step, step.values[0], step.values[1])
+    level = energy(chain) + exponential(chain)
+    save_point(chain, 0)
+    copy(chain.weights, origin, chain.n_padded)
+    return level
+
+
+@helper
+def _give_up(chain: Chain, step: Step) -> None:
+    restore_point(chain, 0)
+    count_proposal(chain, step, math.inf, 0)
+
+
+@routine
+def slice_box(chain: Chain, step: Step) -> None:
+    origin, low, high = scratch(chain, 0), scratch(chain, 1), scratch(chain, 2)
+    weights, rises = chain.weights, scratch(chain, 3)
+    level = _begin(chain, step, origin)
+    # A side shrinks if the energy changes along it by this share of the most along any side.
+    share = 1.0 if step.values[2] else 0.5 if step.values[3] else 0.0
+    for k in range(chain.n_weights):
+        width = chain.stepsize * chain.stepsizes[k]
+        low[k] = origin[k] - uniform(chain) * width
+        high[k] = low[k] + width
+    for _ in range(MOST_TRIALS):
+        for k in range(chain.n_weights):
+            weights[k] = low[k] + uniform(chain) * (high[k] - low[k])
+        moved(chain)
+        if share:
+            energy_gradient(chain, rises)
+        if energy(chain) < level or halted(chain):
+            return
+        least = 0.0
+        for k in range(chain.n_weights if share else 0):
+            rises[k] = abs(rises[k]) * (high[k] - low[k])
+            least = max(least, share * rises[k])
+        for k in range(chain.n_weights):
+            shrinks, below = not (share and rises[k] < least), weights[k] < origin[k]
+            low[k] = weights[k] if shrinks & below else low[k]
+            high[k] = weights[k] if shrinks & (not below) else high[k]
+    _give_up(chain, step)
+
+
+@routine
+def slice_gaussian(chain: Chain, step: Step) -> None:
+    """Each trial is drawn as the old point would be guessed from the crumbs dropped around it."""
+    origin, crumbs = scratch(chain, 0), scratch(chain, 1)  # their sum, each times its precision
+    level = _begin(chain, step, origin)
+    for k in range(chain.n_weights):
+        crumbs[k] = 0.0
+    precision, total = 1.0, 0.0
+    for _ in range(MOST_TRIALS):
+        total += precision
+        crumb_spread, trial_spread = math.sqrt(precision), math.sqrt(total)
+        scale = chain.stepsize / total
+        for k in range(chain.n_weights):
+            crumbs[k] += crumb_spread * normal(chain)
+            offset = crumbs[k] + trial_spread * normal(chain)
+            chain.weights[k] = origin[k] + scale * chain.stepsizes[k] * offset
+        moved(chain)
+        excess = energy(chain) - level
+        if excess < 0 or halted(chain):
+            return
+        if step.values[2] and total < 1e200:
+            precision = max(precision, total * min(MOST_NARROWING, excess - 1))
+    _give_up(chain, step)
+
+
+OPERATIONS = tuple(
+    Operation(
+        name,
+        summary,
+        kernel,
+        STEPSIZE,
+        flags,
+        family="Slice",
+        changes=WEIGHTS,
+        uncoupled=SEARCH_OUT_OF_STEP,
+    )
+    for name, summary, kernel, flags in [
+        (
+            "slice",
+            "Slice sampling for all weights at once, from a box that shrinks.",
+            slice_box,
+            (
+                Flag("-g", "Shrinks only the side along which the energy changes most.", "-G"),
+                Flag("-G", "Shrinks the sides along which it changes at least half as much.", "-g"),
+            ),
+        ),
+        (
+            "slice-gaussian",
+            "Slice sampling for all weights at once, from Gaussians that narrow.",
+            slice_gaussian,
+            (Flag("-e", "Narrows faster after a trial point of high energy."),),
+        ),
+    ]
+)

@@ -1,0 +1,182 @@
+"""Slice sampling of one weight at a time, plain or overrelaxed (Neal, "Slice sampling", 2003).
+
+The slice is the set of points whose energy is below `level`. Every search has a limit that treats
+the old and the new point alike, so reaching it does no harm to exactness.
+"""
+
+from netmc_studio.compiled.chain import Chain, Step
+from netmc_studio.compiled.energy import energy, halted, moved
+from netmc_studio.compiled.proposals import choose_stepsize, count_proposal
+from netmc_studio.compiled.random import exponential, random_index, uniform
+from netmc_studio.compiled.routines import helper, routine
+from netmc_studio.compiled.structs import shifted
+from netmc_studio.operations.declaration import (
+    MAX_WHOLE,
+    RANGE,
+    STEPSIZE,
+    Argument,
+    Operation,
+    check_range,
+)
+from netmc_studio.operations.moves import AT_RANDOM, SEARCH_OUT_OF_STEP, WEIGHTS, energy_at, sweep
+
+PLAIN, OVERRELAXED = range(2)
+MOST_DOUBLINGS = 200
+MOST_SHRINKS = 2000
+
+
+@helper
+def _step_out(
+    chain: Chain, k: int, level: float, low: float, width: float, intervals: int
+) -> tuple[float, float]:
+    high, leftwards = low + width, random_index(chain, intervals)
+    for _ in range(leftwards):
+        if not energy_at(chain, k, low) < level:
+            break
+        low -= width
+    for _ in range(intervals - 1 - leftwards):
+        if not energy_at(chain, k, high) < level:
+            break
+        high += width
+    return low, high
+
+
+@helper
+def _double(
+    chain: Chain, k: int, level: float, low: float, width: float, most: int
+) -> tuple[float, float, int]:
+    high, doublings = low + width, 0
+    low_inside = most > 0 and energy_at(chain, k, low) < level
+    high_inside = most > 0 and energy_at(chain, k, high) < level
+    while doublings < most and (low_inside or high_inside):
+        doublings += 1
+        if uniform(chain) < 0.5:
+            low -= high - low
+            low_inside = energy_at(chain, k, low) < level
+        else:
+            high += high - low
+            high_inside = energy_at(chain, k, high) < level
+    return low, high, doublings
+
+
+@routine
+def _doubles_alike(
+    chain: Chain, k: int, level: float, old: float, new: float, low: float, high: float, times: int
+) -> int:
+    """Whether doubling from the new point could have found the same interval."""
+    parted = False
+    for _ in range(times):
+        middle = (low + high) / 2
+        parted = parted or (old < middle) != (new < middle)
+        low, high = (low, middle) if new < middle else (middle, high)
+        if parted and energy_at(chain, k, low) >= level and energy_at(chain, k, high) >= level:
+            return 0
+    return 1
+
+
+@helper
+def _shrink(
+    chain: Chain, k: int, level: float, old: float, low: float, high: float, doublings: int
+) -> float:
+    left, right = low, high
+    for _ in range(MOST_SHRINKS):
+        new = left + uniform(chain) * (right - left)
+        inside = energy_at(chain, k, new) < level
+        if inside and _doubles_alike(chain, k, level, old, new, low, high, doublings):
+            return new
+        if halted(chain):
+            break
+        left, right = (new, right) if new < old else (left, new)
+    return old
+
+
+@helper
+def _mirror(
+    chain: Chain, k: int, level: float, old: float, low: float, high: float, width: float, left: int
+) -> float:
+    """The old point's image between the slice's ends, which `left` bisections locate. It is the
+    old point itself if the image falls outside the interval."""
+    while left and high - low < 1.1 * width:
+        middle = (low + high) / 2
+        if energy_at(chain, k, middle) < level:
+            break
+        low, high = (middle, high) if old > middle else (low, middle)
+        left, width = left - 1, width / 2
+    near_low, near_high = low, high
+    for _ in range(left):
+        width /= 2
+        if energy_at(chain, k, near_low + width) >= level:
+            near_low += width
+        if energy_at(chain, k, near_high - width) >= level:
+            near_high -= width
+    new = near_low + near_high - old
+    return new if low <= new <= high else old
+
+
+@routine
+def slice_sweep(chain: Chain, step: Step) -> None:
+    overrelaxed = step.variant == OVERRELAXED
+    values = shifted(step.values, 2 if overrelaxed else 0)
+    choose_stepsize(chain, step, values[0], values[1])
+    limit = int(values[2]) if values[2] else MAX_WHOLE
+    for k in range(*sweep(chain, values[3], values[4], values[5])):
+        if halted(chain):
+            return
+        old, width, before = chain.weights[k], chain.stepsize * chain.stepsizes[k], energy(chain)
+        level, low, doublings = before + exponential(chain), old - uniform(chain) * width, 0
+        if limit > 0:
+            low, high = _step_out(chain, k, level, low, width, limit)
+        else:
+            most = min(-limit - 1, MOST_DOUBLINGS)
+            low, high, doublings = _double(chain, k, level, low, width, most)
+            width = high - low
+        if overrelaxed and uniform(chain) > step.values[1]:
+            new = _mirror(chain, k, level, old, low, high, width, int(step.values[0]))
+            after = energy_at(chain, k, new)
+            if not (
+                after < level and _doubles_alike(chain, k, level, old, new, low, high, doublings)
+            ):
+                new = old
+            count_proposal(chain, step, after - before, new != old)
+        else:
+            new = _shrink(chain, k, level, old, low, high, doublings)
+        if chain.weights[k] != new:
+            chain.weights[k] = new
+            moved(chain)
+
+
+_LIMIT = Argument(
+    "max-steps",
+    "The most intervals to step out by; 0 is no limit. If negative, the interval doubles instead.",
+    0,
+    whole=True,
+)
+_OVERRELAXATION = (
+    Argument("refinements", "Bisections that locate the slice's ends.", 0, True, low=0, high=1000),
+    Argument("refresh-prob", "The chance of a plain slice update instead.", 0, low=0, high=1),
+)
+
+OPERATIONS = tuple(
+    Operation(
+        name,
+        summary,
+        slice_sweep,
+        (*arguments, *STEPSIZE, _LIMIT, *RANGE),
+        (AT_RANDOM,),
+        family="Slice",
+        rejects=variant == OVERRELAXED,
+        changes=WEIGHTS,
+        uncoupled=SEARCH_OUT_OF_STEP,
+        variant=variant,
+        check=check_range,
+    )
+    for name, variant, arguments, summary in [
+        ("slice-1", PLAIN, (), "Slice sampling for each weight in turn."),
+        (
+            "slice-over",
+            OVERRELAXED,
+            _OVERRELAXATION,
+            "Moves each weight in turn to the opposite side of its slice.",
+        ),
+    ]
+)
