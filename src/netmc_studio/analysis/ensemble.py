@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from netmc_studio.analysis.mixtures import ClassMixture, Mixture, RealMixture
 from netmc_studio.analysis.outcomes import Outcomes
+from netmc_studio.analysis.prior_functions import prior_functions
 from netmc_studio.analysis.quantiles import NoiseTables
 from netmc_studio.analysis.survival import TimeMixture
 from netmc_studio.errors import InputError
@@ -81,13 +82,32 @@ class Ensemble:
 
     def mixture(self, inputs: np.ndarray) -> Mixture:
         """The predictive distribution at encoded inputs (case, input), few enough for memory."""
-        outputs = outputs_at(self.model, self.weights, inputs)
-        parts = self.outcomes, outputs, self.shares
+        parts = self.outcomes, self.outputs(inputs), self.shares
         if self.outcomes.kind == "real":
             return RealMixture(*parts, self.sigmas, self.tails, self._tables)
         if self.outcomes.kind == "survival":
             return TimeMixture(*parts, hazard_pieces(self.model.likelihood)[0])
         return ClassMixture(*parts)
+
+    def outputs(self, inputs: np.ndarray) -> np.ndarray:
+        return outputs_at(self.model, self.weights, inputs)
+
+    def values(self, inputs: np.ndarray) -> np.ndarray:
+        """(draw, case, output): real values without noise, probabilities or log hazards."""
+        return self.outcomes.values(self.outputs(inputs))
+
+    def band(self, per_draw: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The 5% point, the mean and the 95% point over the draws of an array (draw, …)."""
+        if np.ptp(self.shares):
+            weighting: dict[str, Any] = {"weights": self.shares, "method": "inverted_cdf"}
+            low, high = np.quantile(per_draw, [0.05, 0.95], axis=0, **weighting)
+        else:
+            low, high = np.quantile(per_draw, [0.05, 0.95], axis=0)
+        return low, np.average(per_draw, axis=0, weights=self.shares), high
+
+    def typical(self, most: int) -> np.ndarray:
+        """The numbers of some draws, spread evenly by weight."""
+        return np.unique(np.searchsorted(self.shares.cumsum(), (np.arange(most) + 0.5) / most))
 
     def batches(self, n_cases: int) -> Iterator[slice]:
         """Slices of the cases, each small enough for a `mixture`. There is always at least one."""
@@ -97,6 +117,19 @@ class Ensemble:
     @cached_property
     def _tables(self) -> NoiseTables:
         return NoiseTables(self.shares, self.tails)
+
+
+class PriorEnsemble(Ensemble):
+    """Functions from the prior, which need no run and no compiled code. They have no noise."""
+
+    @classmethod
+    def drawn(cls, model: Model, outcomes: Outcomes, draws: int) -> PriorEnsemble:
+        nothing, gaussian = np.empty(0), np.full(draws, np.inf)
+        return cls(model, outcomes, nothing, np.full(draws, 1 / draws), nothing, gaussian)
+
+    def outputs(self, inputs: np.ndarray) -> np.ndarray:
+        network, draws = self.model.network, len(self.shares)
+        return over_pieces(self.model, inputs, lambda rows: prior_functions(network, rows, draws))
 
 
 def n_values(model: Model) -> int:

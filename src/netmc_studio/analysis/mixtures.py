@@ -84,15 +84,20 @@ class RealMixture(Mixture):
 
     def quantile(self, level: float) -> np.ndarray:
         """(case, target), in the network's units."""
-        reach = self.sigmas.max(axis=0) * (abs(stdtrit(self.tails.min(), level)) + 0.1)
-        low, high = self._extremes[0] - reach, self._extremes[1] + reach
-        spread = np.sqrt(self._function_variance + self.average(self.sigmas**2))
-        guess = self._centre + spread * stdtrit(np.median(self.tails), level)
-        found = [
-            solve_cdf(partial(self._cdf_and_density, j), level, guess[:, j], low[:, j], high[:, j])
-            for j in range(guess.shape[1])
-        ]
-        return np.transpose(found)
+        return np.transpose([self._quantile(j, level) for j in range(self.outputs.shape[-1])])
+
+    def target_quantile(self, target: int, level: float) -> np.ndarray:
+        """(case,), in the user's units."""
+        centre, scale = self.outcomes.centre[target], self.outcomes.scale[target]
+        return centre + scale * self._quantile(target, level)
+
+    def _quantile(self, j: int, level: float) -> np.ndarray:
+        sigmas = self.sigmas[:, j]
+        reach = sigmas.max() * (abs(stdtrit(self.tails.min(), level)) + 0.1)
+        low, high = self._extremes[0][:, j] - reach, self._extremes[1][:, j] + reach
+        spread = np.sqrt(self._function_variance[:, j] + self.shares @ sigmas**2)
+        guess = self._centre[:, j] + spread * stdtrit(np.median(self.tails), level)
+        return solve_cdf(partial(self._cdf_and_density, j), level, guess, low, high)
 
     def cdf(self, targets: np.ndarray) -> np.ndarray:
         cases = np.arange(len(targets))

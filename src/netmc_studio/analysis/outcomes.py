@@ -40,6 +40,15 @@ class Outcomes:
         labels = {"class": (tuple(range(outputs)),), "binary": ((0, 1),) * count}.get(kind, ())
         return cls(kind, names, labels, np.zeros(count), np.ones(count))
 
+    @property
+    def value_names(self) -> list[str]:
+        """What each of `values` is."""
+        if self.kind == "class":
+            return [f"p({label})" for label in self.labels[0]]
+        if self.kind == "binary":
+            return [f"p({n} = {own[1]})" for n, own in zip(self.names, self.labels, strict=True)]
+        return self.names if self.kind == "real" else ["log hazard"]
+
     def in_user_units(self, values: np.ndarray) -> np.ndarray:
         return self.centre + self.scale * values
 

@@ -1,0 +1,101 @@
+"""Bounded samples of cases and draws, so that a picture costs the same whatever their number."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from netmc_studio.analysis.ensemble import MOST_DRAWS, Ensemble, n_values
+from netmc_studio.data import Data
+from netmc_studio.data.encoding import CategoryEncoder, level_indices
+from netmc_studio.model import Model
+
+if TYPE_CHECKING:
+    from netmc_studio.run import Run
+
+_LEAST_DRAWS, _LEAST_CASES = 8, 40
+_PRODUCTS_PER_VALUE = 600  # a mixture's work on one output, in a network's multiplications
+
+
+@dataclass(frozen=True)
+class Effort:
+    """Limits on draws, on cases, and on the multiplications that they cost together."""
+
+    most_draws: int
+    most_cases: int
+    products: float
+
+    def cases(self, model: Model) -> int:
+        affordable = self.products / (2 * _LEAST_DRAWS * _cost(model))
+        return int(np.clip(affordable, _LEAST_CASES, self.most_cases))
+
+    def draws(self, model: Model, n_cases: int) -> int:
+        affordable = self.products / (max(n_cases, 1) * _cost(model))
+        return int(np.clip(affordable, _LEAST_DRAWS, self.most_draws))
+
+    def ensemble(self, run: Run, n_cases: int) -> Ensemble:
+        return Ensemble.of(run, self.draws(run.model, n_cases))
+
+
+QUICK = Effort(256, 500, 8e7)
+THOROUGH = Effort(MOST_DRAWS, 10_000, 4e9)
+
+
+def _cost(model: Model) -> int:
+    pieces = len(model.likelihood.time_points) + 1
+    return pieces * model.network.n_parameters + _PRODUCTS_PER_VALUE * n_values(model)
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Some of the `total` training or test cases. Arrays are in the network's units."""
+
+    data: Data
+    is_test: bool
+    rows: np.ndarray
+    total: int
+    inputs: np.ndarray
+    targets: np.ndarray
+
+    @classmethod
+    def of(cls, data: Data, kind: str, is_test: bool, most: int) -> Sample:
+        every = data.targets_for(kind)
+        inputs = data.test_inputs if is_test else data.train_inputs
+        targets, total = every.test if is_test else every.train, len(inputs)
+        rows = np.sort(np.random.default_rng(0).choice(total, min(most, total), replace=False))
+        return cls(data, is_test, rows, total, inputs[rows], targets[rows])
+
+    @classmethod
+    def held_out(cls, data: Data, kind: str, most: int) -> Sample:
+        """Test cases, or training cases if there are none."""
+        return cls.of(data, kind, data.n_test > 0, most)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def role(self) -> str:
+        return "test" if self.is_test else "training"
+
+    def __str__(self) -> str:
+        share = f"{len(self):,} of " if len(self) < self.total else ""
+        return f"{share}{self.total:,} {self.role} case{'s' * (self.total != 1)}"
+
+    @property
+    def index(self) -> pd.Index:
+        return self._table.index[self.rows]
+
+    def column(self, name: str) -> np.ndarray:
+        """An input in the user's units, or the numbers of its levels. Missing values are NaN."""
+        values, encoder = self._table[name].iloc[self.rows], self.data.encoders[name]
+        if not isinstance(encoder, CategoryEncoder):
+            return values.to_numpy(float)
+        levels = level_indices(values, encoder.levels)
+        return np.where(levels < 0, np.nan, levels)
+
+    @property
+    def _table(self) -> pd.DataFrame:
+        return self.data.test_table if self.is_test else self.data.train_table
