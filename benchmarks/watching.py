@@ -81,9 +81,7 @@ def report_speed(page: Page, seconds: float) -> None:
     iterations, began = iteration(page), time.monotonic()
     run.sample(iterations)
     unwatched = time.monotonic() - began
-    print(
-        f"watched speed          {unwatched / watched:6.0%} of unwatched ({iterations:,} iterations)"
-    )
+    print(f"watched speed          {unwatched / watched:6.0%} over {iterations:,} iterations")
 
 
 def main() -> None:

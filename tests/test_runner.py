@@ -1,5 +1,6 @@
 import threading
 import time
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -54,7 +55,7 @@ def test_a_speed_is_an_upper_limit(workspace):
 
 
 def test_pause_ends_an_endless_iteration(workspace):
-    workspace.edit(updates="repeat 100000 repeat 100000 heatbath hybrid 1000 0.1 end end")
+    workspace.edit(updates="repeat 90000 heatbath hybrid 1000 0.1 end", chains=100, start="prior")
     workspace.run.prepare()
     for moment in (0, 0.001, 0.1):
         workspace.runner.play()
@@ -72,6 +73,29 @@ def test_an_edit_while_playing_goes_on_with_the_new_run(workspace):
     wait_until(lambda: workspace.run.iteration > 0)
     assert workspace.run is not first
     assert workspace.earlier_runs[0].run is first
+
+
+def test_play_ends_when_a_condition_holds_and_tries_it_at_growing_intervals(workspace, monkeypatch):
+    monkeypatch.setattr("netmc_studio.runner._LEAST_SECONDS_BETWEEN_TRIES", 0)
+    workspace.edit(updates="heatbath hybrid 1")
+    tried = []
+    workspace.runner.play(until=lambda run: tried.append(run.iteration) or run.iteration > 30_000)
+    workspace.runner.wait(PATIENCE)
+    assert (workspace.runner.playing, workspace.runner.until) == (False, None)
+    assert tried[-2] <= 30_000 < tried[-1] == workspace.run.iteration
+    assert all(later > 1.2 * earlier for earlier, later in pairwise(tried))
+
+
+def test_a_condition_outlasts_an_edit_but_not_a_pause(workspace):
+    def never(_run):
+        return False
+
+    workspace.runner.play(until=never)
+    workspace.edit(seed=2)
+    assert workspace.runner.until is never
+    workspace.runner.pause()
+    workspace.runner.play()
+    assert workspace.runner.until is None
 
 
 def test_a_failure_stops_the_thread_and_is_reported(workspace, monkeypatch):

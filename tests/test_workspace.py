@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -27,6 +29,17 @@ def test_new_updates_go_on_with_the_same_run(workspace):
     assert workspace.run is run
     assert run.updates == UPDATES
     assert not workspace.earlier_runs
+
+
+def test_new_updates_do_not_wait_behind_earlier_stages(workspace):
+    stages = ((100, "heatbath hybrid 1"),)
+    workspace.open(replace(workspace.setup, stages=stages))
+    run = workspace.run.sample(5)
+    assert Setup.of(run).stages == stages
+    workspace.edit(updates="heatbath hybrid 2")
+    assert run.sample(1).changes == [(0, "heatbath hybrid 1"), (5, "heatbath hybrid 2")]
+    workspace.undo()
+    assert run.stages == stages
 
 
 def test_any_other_edit_starts_a_new_run_and_keeps_the_old(workspace):

@@ -52,6 +52,7 @@ class Runner:
         self._speed: float | None = None
         self._wake = threading.Condition()
         self._thread: threading.Thread | None = None
+        self._working = False
 
     @property
     def seconds_preparing(self) -> float:
@@ -110,26 +111,35 @@ class Runner:
 
     def _start(self) -> None:
         self._run, self.error = self._current_run(), ""
-        if self._thread is None:
+        if not self._working:
+            self._working = True
             # A daemon, because compiling cannot be interrupted and must not hold up Ctrl-C.
             self._thread = threading.Thread(target=self._work, name=THREAD_NAME, daemon=True)
             self._thread.start()
         self._wake.notify()
 
     def _work(self) -> None:
+        from netmc_studio.sampling.pool import shared_pool  # Numba is slow to import
+
+        with shared_pool():
+            self._loop()
+
+    def _loop(self) -> None:
         prepared = None
         while True:
             with self._wake:
                 run = self._run
-                if run is None or (run is prepared and not (self.playing or self._steps)):
-                    self._thread = self._run = None
+                assert run is not None
+                is_ready = prepared == (run, run.updates)
+                if is_ready and not (self.playing or self._steps):
+                    self._working, self._run = False, None
                     return
             try:
-                if run is prepared:
+                if is_ready:
                     self._advance(run)
                     self._stop_at_goal(run)
                 else:
-                    prepared, self._preparing_since = run, time.monotonic()
+                    prepared, self._preparing_since = (run, run.updates), time.monotonic()
                     run.prepare()
             except Exception as error:
                 self._fail(error)

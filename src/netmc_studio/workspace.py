@@ -30,6 +30,7 @@ class Setup:
     start: str | float = "warm"
     schedule: str | None = None
     coupled: bool = False
+    stages: tuple[tuple[int, str], ...] = ()  # see Run.stages
 
     @classmethod
     def suggest(cls, data: Data) -> Setup:
@@ -38,9 +39,8 @@ class Setup:
     @classmethod
     def of(cls, run: Run) -> Setup:
         schedule = None if run.schedule is None else str(run.schedule)
-        return cls(
-            run.data, run.model, run.updates, run.chains, run.seed, run.start, schedule, run.coupled
-        )
+        settings = (run.chains, run.seed, run.start, schedule, run.coupled)
+        return cls(run.data, run.model, run.updates, *settings, run.stages)
 
     def check(self) -> None:
         """Raise InputError if a run would refuse it. A run costs little until it samples."""
@@ -53,6 +53,7 @@ class Setup:
             self.model, self.data, self.chains, self.seed, self.start, self.schedule, self.coupled
         )
         run.set_updates(self.updates)
+        run.stages = self.stages
         return run
 
     def model_for(self, data: Data) -> Model:
@@ -120,11 +121,15 @@ class Workspace:
         """
         if changes.get("data") is not None and "model" not in changes:
             changes["model"] = self.setup.model_for(changes["data"])
+        if changes.get("updates", self.setup.updates) != self.setup.updates:
+            changes.setdefault("stages", ())  # or the new updates would wait behind them
         setup = replace(self.setup, **changes)
         if setup == self.setup:
             return
         setup.check()
-        same_run = replace(setup, updates=self.setup.updates) == self.setup
+        same_run = (
+            replace(setup, updates=self.setup.updates, stages=self.setup.stages) == self.setup
+        )
         self._do(setup, self._current if same_run else Attempt(setup), gesture)
 
     def open(self, opened: Setup | Run) -> None:
@@ -170,8 +175,9 @@ class Workspace:
         self._announce()
 
     def _go_to(self, setup: Setup, attempt: Attempt) -> None:
-        if attempt.run is not None and setup.updates != attempt.setup.updates:
+        if attempt.run is not None and setup != attempt.setup:
             attempt.run.set_updates(setup.updates)
+            attempt.run.stages = setup.stages
         attempt.setup, self.notice = setup, ""
         if attempt is self._current:
             return

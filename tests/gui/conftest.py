@@ -71,6 +71,7 @@ def serve():
 def visit(browser, serve, caplog):
     """visit(address) opens it as a new visitor, and gives the Playwright page."""
     contexts, problems = [], []
+    caplog.set_level(logging.WARNING, "panel")  # It reports every tick of its timers.
 
     def keep_local(route):
         problems.append(f"request that leaves the machine: {route.request.url}")
@@ -135,7 +136,9 @@ def open_app(serve, visit):
 
     def open_it(workspace=None, size=(1280, 720)):
         everyone.append(Visitors() if workspace is None else Visitors(lambda: workspace))
-        return visit(serve(lambda: make_server(everyone[-1])), size)
+        page = visit(serve(lambda: make_server(everyone[-1])), size)
+        page.get_by_role("button", name="Step", exact=True).wait_for()
+        return page
 
     yield open_it
     for visitors in everyone:

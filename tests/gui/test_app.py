@@ -1,4 +1,5 @@
 import re
+import threading
 
 import numpy as np
 import pytest
@@ -90,6 +91,35 @@ def test_keys_history_and_settings(open_app, workspace):
     page.get_by_role("menuitem", name="Moons").click()
     expect(count(page)).to_have_text("Iteration 0")
     assert workspace.setup.model.likelihood.kind == "binary"
+
+
+def test_every_tab_opens_on_pages_that_loaded_before_it_was_imported(open_app, visit, workspace):
+    workspace.run.sample(30)
+    first = open_app(workspace)
+    for page in (first, visit(first.url)):
+        tabs = page.get_by_role("tablist", name="Monitor").get_by_role("tab")
+        assert "Coupling" not in tabs.all_text_contents()
+        assert len({tab.bounding_box()["y"] for tab in tabs.all()}) == 1
+        for tab in tabs.all():
+            tab.click()
+        tabs.last.press("ArrowRight")
+        expect(tabs.first).to_have_attribute("aria-selected", "true")
+        before = workspace.run.iteration
+        button(page, "Step").click()
+        expect(count(page)).to_have_text(f"Iteration {before + 1}")
+        expect(page.get_by_role("img", name="Energy")).to_be_visible()
+
+
+def test_the_page_is_up_and_says_so_while_the_sampler_compiles(open_app, workspace, monkeypatch):
+    compiled = threading.Event()
+    monkeypatch.setattr(type(workspace.run), "prepare", lambda _run: compiled.wait(90))
+    page = open_app(workspace)
+    expect(page.get_by_text("compiling")).to_be_visible()
+    button(page, "Run").click()
+    expect(button(page, "Pause")).to_be_visible()
+    compiled.set()
+    expect(count(page)).not_to_have_text("Iteration 0")
+    expect(page.get_by_text("compiling")).to_have_count(0)
 
 
 def test_a_failure_in_the_sampler_reaches_the_screen(open_app, workspace, monkeypatch):

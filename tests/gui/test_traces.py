@@ -2,8 +2,10 @@ import json
 from dataclasses import replace
 
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
+from netmc_studio import Model
 from netmc_studio.examples import EXAMPLES
 from netmc_studio.gui.traces import TracesView
 from netmc_studio.workspace import Workspace
@@ -48,6 +50,29 @@ def test_a_picked_weight_is_traced_until_it_is_removed(open_view, workspace):
     expect(figure).to_contain_text(f"{mean:.3g}".replace("-", "−"))
     figure.get_by_role("button", name="Remove").click()
     expect(figure).to_have_count(0)
+
+
+def test_a_plot_is_saved_as_an_image(open_view, workspace):
+    page = open_view(TracesView, workspace, size=(790, 300))
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Save σ noise as an image").click()
+    assert download.value.suggested_filename == "sigma.noise.png"
+    picture = Image.open(download.value.path()).convert("RGB")
+    assert picture.width > 1500
+    assert len(picture.getcolors(10**6)) > 500  # lines in several colours, not an empty frame
+
+
+def test_tempering_and_a_learnt_tail_have_their_traces(workspace):
+    network = workspace.setup.model.network_spec
+    workspace.edit(model=Model.parse(network, "real 0.1:1::?"), schedule="0.3:4")
+    workspace.run.sample(50)
+    view = TracesView(workspace)
+    view.show_setup()
+    view.show_run()
+    names = [name for _, name, _ in view.panel.titles]
+    plots = dict(zip(names, json.loads(view.panel.frame)["plots"], strict=True))
+    for name in ("beta", "noise_tail"):
+        assert float(plots[name]["mean"]) == pytest.approx(workspace.run.trace(name).mean(), 0.01)
 
 
 def test_a_frame_marks_changes_and_does_not_grow_with_the_run(workspace):

@@ -7,7 +7,7 @@ import param
 from panel.custom import Children, JSComponent
 
 from netmc_studio.gui.monitor import Monitor
-from netmc_studio.gui.view import THEME, Refresher, View, is_written, make_view
+from netmc_studio.gui.view import THEME, Refresher, View, is_written, view_class
 from netmc_studio.workspace import Workspace
 
 # What goes where. Views in the top bar and in headings take their natural size.
@@ -26,8 +26,13 @@ PANELS = {
     "Updates": "updates_view.UpdatesView",
 }
 
-_COMPILING = "Compiling the sampler for this computer. Only the first start has to wait."
+_COMPILING = "Loading the sampler. The first time, compiling it can take half a minute."
 _SECONDS_BEFORE_SAYING_SO = 1.0
+
+
+def import_views() -> None:
+    for name in filter(is_written, [*PANELS.values(), *(name for _, name in BARS)]):
+        view_class(name)
 
 
 class Screen(JSComponent):
@@ -49,10 +54,10 @@ class App(View):
         super().__init__(workspace)
         self._monitor = Monitor(workspace)
         self._panels = {
-            title: make_view(name, workspace) for title, name in PANELS.items() if is_written(name)
+            title: view_class(name)(workspace) for title, name in PANELS.items() if is_written(name)
         }
         self._panels["Monitor"] = self._monitor
-        small = [(place, make_view(name, workspace)) for place, name in BARS if is_written(name)]
+        small = [(place, view_class(name)(workspace)) for place, name in BARS if is_written(name)]
         self._always_visible = [view for _, view in small]
         placed = [("Monitor heading", self._monitor.tabs)]
         placed += [(place, view.panel) for place, view in [*small, *self._panels.items()]]

@@ -7,7 +7,7 @@ import panel as pn
 import param
 from panel.custom import JSComponent
 
-from netmc_studio.gui.view import THEME, View, is_written, make_view
+from netmc_studio.gui.view import THEME, View, is_written, view_class
 from netmc_studio.workspace import Setup, Workspace
 
 
@@ -50,7 +50,7 @@ class Monitor(View):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.tabs = TabStrip(chosen=_FIRST, sizing_mode="stretch_width", margin=0)
-        self._built = {_FIRST: make_view(TABS[_FIRST].view, workspace)}
+        self._built = {_FIRST: view_class(TABS[_FIRST].view)(workspace)}
         self.panel = self._body = pn.Column(
             self.current.panel, sizing_mode="stretch_both", margin=0
         )
@@ -83,7 +83,7 @@ def _make_late(name: str, workspace: Workspace) -> View:
     """A page knows only the components that were defined when it loaded. Panel sends a later
     definition to the first page that needs it and to no other, so have it sent again."""
     known = set(param.descendents(JSComponent))
-    view = make_view(name, workspace)
+    view = view_class(name)(workspace)
     _late_components.update(set(param.descendents(JSComponent)) - known)
     for component in _late_components:
         component._data_model__initialized = False

@@ -1,7 +1,8 @@
-"""The shared look of Bokeh figures. Axes, grids and legends take their colours from theme.css."""
+"""The shared look of Bokeh figures. All but their glyphs take colours from theme.css."""
 
 from typing import Any
 
+from bokeh.models import Title
 from bokeh.plotting import figure
 
 # Okabe and Ito's palette, safe for colour-blind readers, in an order that suits both themes.
@@ -15,6 +16,8 @@ CHAIN_COLOURS = (
     "#b8a900",
     "#888888",
 )
+# Glyphs cannot follow the theme, so these read well on both of its backgrounds.
+INK, BLUE, ORANGE = "#7f8b9a", "#2f86d6", "#e8820c"
 
 
 def chain_colour(chain: int) -> str:
@@ -32,6 +35,8 @@ def styled_figure(**options: Any) -> figure:
 def apply_style(plot: figure) -> None:
     """Style a figure made elsewhere, such as by HoloViews. Call it after adding any legend."""
     plot.update(background_fill_color=None, border_fill_color=None, outline_line_color=None)
+    if isinstance(plot.title, Title):
+        plot.title.update(text_font="system-ui", text_font_size="0.92em")
     for axis in plot.axis:
         axis.update(
             minor_tick_line_color=None,

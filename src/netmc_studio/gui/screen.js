@@ -5,7 +5,7 @@ const HALF_MOON = icon('<circle cx="8" cy="8" r="6"/><path d="M8 2a6 6 0 0 1 0 1
 const LETTERS = icon('<path d="M1 13l2.5-6L6 13M2 11h3M7 13l4-10 4 10M8.4 9.5h5.2"/>');
 
 const panel = (title) => `
-  <section data-panel="${title}">
+  <section data-panel="${title}" aria-label="${title} panel">
     <header>
       <h2>${title}</h2>
       <div data-place="${title} heading"></div>
@@ -59,9 +59,9 @@ function allowFullScreen(model, el) {
     const title = section.dataset.panel;
     section.querySelector("button.icon").onclick = () => enlarge(model.enlarged ? "" : title);
   }
-  el.addEventListener("keydown", (event) => {
-    if (event.key === "Escape" && !event.defaultPrevented) enlarge("");
-  });
+  const onKey = (event) => event.key === "Escape" && !event.defaultPrevented && enlarge("");
+  window.addEventListener("keydown", onKey);
+  model.on("remove", () => window.removeEventListener("keydown", onKey));
 }
 
 function showMessages(model, el) {

@@ -2,7 +2,10 @@
 
 import asyncio
 import contextlib
+import gc
 import secrets
+import sys
+import threading
 import webbrowser
 from collections import Counter
 from collections.abc import Callable
@@ -11,13 +14,13 @@ from pathlib import Path
 import panel as pn
 from panel.io.server import Server
 
-from netmc_studio.data import read_data
 from netmc_studio.errors import InputError
 from netmc_studio.examples import EXAMPLES
-from netmc_studio.gui.app import App
+from netmc_studio.gui.app import App, import_views
 from netmc_studio.gui.loopback import loopback_server
 from netmc_studio.gui.view import as_page
-from netmc_studio.workspace import Setup, Workspace
+from netmc_studio.opening import open_path
+from netmc_studio.workspace import Workspace
 
 DEFAULT_PORT = 5006
 SECONDS_UNTIL_ABANDONED = 15.0
@@ -77,9 +80,10 @@ def make_server(visitors: Visitors, port: int = 0) -> Server:
 
 
 def serve(file: Path | None = None, port: int | None = None, open_browser: bool = True) -> None:
-    """Serve the app, on an example or on the table in `file`, until Ctrl-C."""
-    setup = EXAMPLES[0].setup() if file is None else Setup.suggest(read_data(file))
-    visitors = Visitors(lambda: Workspace(setup))
+    """Serve the app, on an example or on what is in `file`, until Ctrl-C."""
+    visitors = Visitors(None if file is None else open_path(file).new_workspace)
+    # The sampler's threads and the server wait for the interpreter this long, and often.
+    sys.setswitchinterval(0.001)
     try:
         with contextlib.suppress(KeyboardInterrupt):
             asyncio.run(_serve(visitors, port, open_browser))
@@ -98,5 +102,16 @@ async def _serve(visitors: Visitors, port: int | None, open_browser: bool) -> No
     address = f"http://127.0.0.1:{server.port}/"
     print(f"netmc studio is at {address}  (Ctrl-C ends it)", flush=True)
     if open_browser:
-        webbrowser.open(address)
+        # Some browsers return only when they close.
+        threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+    _import_while_the_browser_starts()
     await asyncio.Event().wait()
+
+
+def _import_while_the_browser_starts() -> None:
+    # Collecting garbage among a million objects that last for ever would slow this, and later
+    # would stall the page.
+    gc.disable()
+    import_views()
+    gc.freeze()
+    gc.enable()

@@ -12,8 +12,8 @@ export function render({ model, el }) {
     <button id="undo" class="quiet" aria-label="Undo" title="Undo (Ctrl+Z)">${UNDO}</button>
     <button id="redo" class="quiet" aria-label="Redo" title="Redo (Ctrl+Shift+Z)">${UNDO}</button>
     <button id="toggle" class="primary" title="Sample, or pause (R)" aria-keyshortcuts="R"></button>
-    <button id="step" title="One more draw (S)" aria-keyshortcuts="S">${STEP}Step</button>
-    <button id="reset" title="Start again, and keep this run (0)" aria-keyshortcuts="0">${RESET}Reset</button>
+    <button id="step" aria-label="Step" title="One more draw (S)" aria-keyshortcuts="S">${STEP}<span>Step</span></button>
+    <button id="reset" aria-label="Reset" title="Start again, and keep this run (0)" aria-keyshortcuts="0">${RESET}<span>Reset</span></button>
     <label>
       <input type="range" aria-label="Speed" max="${model.speeds.length - 1}">
       <span class="muted"></span>

@@ -9,6 +9,7 @@ from netmc_studio.gui.view import THEME, View
 from netmc_studio.workspace import Workspace
 
 SPEEDS = (1, 3, 10, 30, 100, 300, None)
+_SECONDS_FOR_A_QUICK_STEP = 0.04
 
 
 class RunButtons(JSComponent):
@@ -29,16 +30,14 @@ class RunControls(View):
         runner = workspace.runner
         self._commands = {
             "toggle": lambda: runner.pause() if runner.playing else runner.play(),
-            "step": runner.step,
+            "step": self._step,
             "reset": workspace.reset,
             "undo": workspace.undo,
             "redo": workspace.redo,
         }
-        self.panel = self._buttons = RunButtons(speed=SPEEDS.index(runner.speed), margin=0)
+        self.panel = self._buttons = RunButtons(speed=_notch(runner.speed), margin=0)
         self._buttons.on_msg(self._obey)
-        self._buttons.param.watch(
-            lambda event: setattr(runner, "speed", SPEEDS[event.new]), "speed"
-        )
+        self._buttons.param.watch(self._set_speed, "speed")
 
     def tick(self) -> None:
         workspace = self.workspace
@@ -47,8 +46,25 @@ class RunControls(View):
             iteration=workspace.run.iteration if workspace.started else 0,
             can_undo=workspace.can_undo,
             can_redo=workspace.can_redo,
+            speed=_notch(workspace.runner.speed),
         )
+
+    def _step(self) -> None:
+        self.workspace.runner.step()
+        self.workspace.runner.wait(
+            _SECONDS_FOR_A_QUICK_STEP
+        )  # to show it now, not at the next tick
+
+    def _set_speed(self, event: param.parameterized.Event) -> None:
+        if event.new != _notch(self.workspace.runner.speed):
+            self.workspace.runner.speed = SPEEDS[event.new]
 
     def _obey(self, message: param.parameterized.Event) -> None:
         self._commands[message.data]()
         self.tick()
+
+
+def _notch(speed: float | None) -> int:
+    return (
+        len(SPEEDS) - 1 if speed is None else sum(notch < speed for notch in SPEEDS[:-2] if notch)
+    )

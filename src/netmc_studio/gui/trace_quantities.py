@@ -30,7 +30,7 @@ class Quantity:
 
     @property
     def logarithmic(self) -> bool:
-        return self.name.startswith("sigma.")
+        return self.name.startswith("sigma.") or self.name == "noise_tail"
 
 
 @dataclass(frozen=True)
@@ -62,8 +62,12 @@ def usual_quantities(setup: Setup) -> list[Quantity]:
         del titles["log_likelihood"]
     if setup.data is None or not setup.data.n_test:
         del titles["test_error"]
+    if setup.schedule is not None:
+        titles["beta"] = "Inverse temperature"
     if noise is not None and noise.alphas[0] < math.inf:
         titles["sigma.noise"] = "σ noise"
+    if noise is not None and noise.learnt_tail:
+        titles["noise_tail"] = "Noise tail ν"
     for group in network.groups:
         if group.prior.alphas[0] < math.inf:
             titles[f"sigma.{group.name}"] = f"σ {_describe(group, network)}"

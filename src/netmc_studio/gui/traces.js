@@ -1,6 +1,6 @@
-// Python works out ranges, ticks and bins; this only paints them, and reports what the user does.
+// The grid of plots and its controls. trace_painting.js goes before this.
 
-const HISTOGRAM_SHARE = 0.2;
+const SAVE = '<svg viewBox="0 0 16 16" aria-hidden="true"><path d="M8 2v8M4.5 7L8 10.5 11.5 7M3 13.5h10"/></svg>';
 
 export function render({ model, el }) {
   el.classList.add("traces");
@@ -25,9 +25,7 @@ export function render({ model, el }) {
 
   const paintAll = () => {
     request = 0;
-    const style = getComputedStyle(grid);
-    const theme = (name) => style.getPropertyValue(`--nm-${name}`);
-    const look = { em: parseFloat(style.fontSize), font: style.fontFamily, theme, model };
+    const look = lookOf(grid, model);
     const view = grid.getBoundingClientRect();
     const visible = [...grid.querySelectorAll("canvas")]
       .map((canvas, index) => [canvas, canvas.getBoundingClientRect(), frame?.plots[index]])
@@ -81,11 +79,14 @@ export function render({ model, el }) {
       const figure = document.createElement("figure");
       figure.innerHTML = `
         <figcaption><b></b><span class="mean muted" title="The mean after burn-in"></span>
-          <button class="quiet">×</button></figcaption><canvas role="img"></canvas>`;
-      const [heading, remove, canvas] = figure.querySelectorAll("b, button, canvas");
+          <button class="quiet save">${SAVE}</button><button class="quiet">×</button>
+        </figcaption><canvas role="img"></canvas>`;
+      const [heading, save, remove, canvas] = figure.querySelectorAll("b, button, canvas");
       heading.textContent = title;
       heading.title = `${title} (${name})`;
       canvas.ariaLabel = `${title}: trace and histogram`;
+      save.title = `Save ${title} as an image`;
+      save.onclick = () => frame && savePicture(title, name, lookOf(grid, model), frame, frame.plots[index]);
       remove.hidden = !picked;
       remove.ariaLabel = `Remove ${title}`;
       remove.onclick = () => model.send_msg(["remove", index]);
@@ -98,7 +99,9 @@ export function render({ model, el }) {
 
   const showFrame = () => {
     frame = JSON.parse(model.frame);
-    find("#note").textContent = frame?.note ?? "";
+    find("#note").textContent = frame?.note ?? "Press Run to start the chains";
+    grid.classList.toggle("empty", !frame);
+    find("#automatic").ariaPressed = frame?.automatic ?? true;
     burnIn.disabled = find("#automatic").disabled = !frame;
     if (!burnIn.matches(":focus") && dragged === null) burnIn.value = frame?.burnIn ?? "";
     repaint();
@@ -142,75 +145,4 @@ function offerPicks(model, form) {
   };
   model.on("families", show);
   show();
-}
-
-function paint(canvas, box, { em, font, theme, model }, frame, plot, burnIn) {
-  const [pixelsWide, pixelsHigh] = [box.width, box.height].map((n) => Math.round(n * devicePixelRatio));
-  if (canvas.width !== pixelsWide || canvas.height !== pixelsHigh) {
-    Object.assign(canvas, { width: pixelsWide, height: pixelsHigh });
-  }
-  const pen = canvas.getContext("2d");
-  pen.reset();
-  pen.scale(devicePixelRatio, devicePixelRatio);
-  pen.font = `${0.77 * em}px ${font}`;
-  const labels = plot?.ticks.map(([, label]) => pen.measureText(label).width + 5) ?? [];
-  const left = Math.max(2.3 * em, ...labels);
-  const barsWidth = HISTOGRAM_SHARE * (box.width - left);
-  const [width, top, bottom] = [box.width - left - barsWidth - 3, 0.35 * em, box.height - em];
-  const x = (iteration) => left + (width * iteration) / frame.last;
-  const y = (height) => bottom - ((bottom - top) * height) / model.resolution;
-  const fill = (colour, alpha, ...rectangle) => {
-    Object.assign(pen, { fillStyle: colour, globalAlpha: alpha });
-    pen.fillRect(...rectangle);
-    pen.globalAlpha = 1;
-  };
-  const write = (text, textAlign, ...at) => {
-    Object.assign(pen, { fillStyle: theme("muted"), textAlign, textBaseline: "middle" });
-    pen.fillText(text, ...at);
-  };
-  const colour = (chain) => model.colours[chain % model.colours.length];
-
-  fill(theme("bg"), 0.5, left, top, width, bottom - top);
-  if (!plot) return { left, width };
-  for (const [height, label] of plot.ticks) {
-    fill(theme("border"), 0.7, left, Math.round(y(height)), width, 1);
-    write(label, "right", left - 4, y(height));
-  }
-  for (const tick of frame.ticks.filter((tick) => tick <= frame.last)) {
-    const label = tick.toLocaleString("en", { notation: "compact" });
-    write(label, "center", x(tick), bottom + 0.6 * em);
-  }
-  plot.bars[0].forEach((_, bin, { length }) => {
-    const thickness = (bottom - top) / length;
-    let start = left + width + 3;
-    plot.bars.forEach((bars, chain) => {
-      const size = (barsWidth * bars[bin]) / model.resolution;
-      fill(colour(chain), 0.85, start, bottom - (bin + 1) * thickness, size, 0.85 * thickness);
-      start += size;
-    });
-  });
-
-  pen.save();
-  pen.rect(left - 2, top, width + 4, bottom - top);
-  pen.clip();
-  // Lines one pixel wide are painted several times faster than thicker ones.
-  Object.assign(pen, { globalAlpha: 0.85, lineWidth: box.height > 12 * em ? 1.4 : 1 / devicePixelRatio });
-  plot.lines.forEach((line, chain) => {
-    const points = line.map((height, point) => [left + (width * plot.across[point]) / model.resolution, y(height)]);
-    pen.strokeStyle = pen.fillStyle = colour(chain);
-    pen.beginPath();
-    for (const point of points) pen.lineTo(...point);
-    pen.stroke();
-    if (points.length < 30) for (const [across, up] of points) pen.fillRect(across - 1.5, up - 1.5, 3, 3);
-  });
-  pen.restore();
-
-  const edge = x(Math.min(burnIn, frame.last));
-  fill(theme("border"), 0.55, left, top, edge - left, bottom - top);
-  fill(theme("muted"), 0.8, edge - 0.5, top, 1, bottom - top);
-  fill(theme("muted"), 1, edge - 2.5, top - 2, 5, 0.8 * em);
-  pen.setLineDash([3, 2]);
-  pen.strokeStyle = theme("text");
-  for (const [iteration] of frame.marks) pen.strokeRect(x(iteration), top, 0, bottom - top);
-  return { left, width };
 }

@@ -13,7 +13,7 @@ from netmc_studio.errors import InputError
 from netmc_studio.gui.plots import CHAIN_COLOURS
 from netmc_studio.gui.trace_quantities import Quantity, families, usual_quantities
 from netmc_studio.gui.trace_shapes import RESOLUTION, Axis, round_values, running_mean
-from netmc_studio.gui.view import THEME, View
+from netmc_studio.gui.view import THEME, View, read_assets
 
 if TYPE_CHECKING:
     from netmc_studio.model import Network
@@ -23,6 +23,7 @@ POINTS_PER_PLOT = 800
 DRAWS_PER_HISTOGRAM = 2000
 MAX_PICKED = 24
 MAX_MARKS = 50
+_UNIT_AXIS = Axis(-0.04, 1.04)
 
 
 class TracePlots(JSComponent):
@@ -34,7 +35,7 @@ class TracePlots(JSComponent):
     colours = param.List(list(CHAIN_COLOURS))
     resolution = param.Integer(RESOLUTION)
 
-    _esm = "traces.js"
+    _esm = read_assets("trace_painting.js", "traces.js")
     _stylesheets: ClassVar[list[str]] = [THEME, "traces.css"]
 
 
@@ -66,18 +67,26 @@ class TracesView(View):
 
     def show_run(self) -> None:
         run = self.workspace.run
-        last, burn_in = run.iteration, run.burn_in
+        burn_in = run.burn_in
         draws = run.posterior(max(DRAWS_PER_HISTOGRAM // run.chains, 1))
         weights = np.exp(draws.log_weights - np.max(draws.log_weights, initial=-np.inf))
+        last = run.iteration
+        points = max(POINTS_PER_PLOT // run.chains, 40)
         plots = []
         for quantity in self._quantities:
-            points = max(POINTS_PER_PLOT // run.chains, 40)
-            iterations, values = run.overview(quantity.name, points, quantity.index or None)
-            kept = draws.get(quantity.name)[(..., *quantity.index)]
-            plots.append(_plot(quantity, iterations / last, values, kept, weights))
+            iterations, values = run.overview(quantity.name, points, quantity.index)
+            if quantity.name == "beta":  # The posterior has only β = 1, so count every visit.
+                kept = values[:, iterations > burn_in]
+                shares, chains = np.ones(kept.shape), np.arange(run.chains)
+            else:
+                kept = draws.get(quantity.name, quantity.index)
+                shares, chains = weights, draws.chains
+            plot = _plot(quantity, iterations / last, values, kept, shares)
+            plots.append(plot | {"chains": chains.tolist()})
         frame = {
             "last": last,
             "burnIn": burn_in,
+            "automatic": run.chosen_burn_in is None,
             "ticks": [round(tick) for tick in round_values(0, max(last, 3))],
             "marks": [change for change in run.changes[-MAX_MARKS:] if change[0] > 0],
             "note": f"Thinned: 1 draw in {run.thinning:,} is kept" if run.thinning > 1 else "",
@@ -119,7 +128,9 @@ def _plot(
     weights: np.ndarray,
 ) -> dict[str, Any]:
     if quantity.name == "rejection":  # One iteration's rate is often just 0 or 1.
-        axis, values = Axis(-0.04, 1.04), running_mean(values, 20)
+        axis, values = _UNIT_AXIS, running_mean(values, 20)
+    elif quantity.name == "beta":
+        axis = _UNIT_AXIS
     else:
         axis = Axis.around(values, quantity.logarithmic)
     bars = axis.histogram(kept, weights)

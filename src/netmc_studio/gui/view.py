@@ -14,9 +14,18 @@ import panel as pn
 if TYPE_CHECKING:
     from netmc_studio.workspace import Workspace
 
+
+def read_assets(*names: str) -> str:
+    """The scripts or stylesheets of this package with these names, joined."""
+    return "\n".join(Path(__file__).with_name(name).read_text(encoding="utf-8") for name in names)
+
+
 # For a JSComponent with native controls: `_stylesheets = [THEME, "my_view.css"]`.
-THEME = Path(__file__).with_name("theme.css").read_text(encoding="utf-8")
+THEME = read_assets("theme.css")
 REFRESH_MILLISECONDS = 160
+# A view whose `show_run` is dear is refreshed less often, so that the sampler keeps its speed.
+_MOST_SHARE_OF_A_CORE = 0.08
+_LONGEST_REST_SECONDS = 3.0
 
 _PAGE = """{% extends base %}
 {% block postamble %}
@@ -31,7 +40,7 @@ class View:
     """Shows a workspace and sends it commands. A subclass sets `panel` in its `__init__`."""
 
     panel: pn.viewable.Viewable
-    # The least time between calls of `show_run` while sampling. Raise it if a call is dear.
+    # The least time between calls of `show_run` while sampling.
     seconds_between_refreshes = 0.0
 
     def __init__(self, workspace: Workspace) -> None:
@@ -54,10 +63,10 @@ def is_written(name: str) -> bool:
     return find_spec(f"{__package__}.{name.partition('.')[0]}") is not None
 
 
-def make_view(name: str, workspace: Workspace) -> View:
+def view_class(name: str) -> type[View]:
     """The view "module.Class" of this package. Its module is imported only now."""
-    module, _, view_class = name.partition(".")
-    return getattr(import_module(f"{__package__}.{module}"), view_class)(workspace)
+    module, _, attribute = name.partition(".")
+    return getattr(import_module(f"{__package__}.{module}"), attribute)
 
 
 class Refresher:
@@ -114,16 +123,23 @@ class Refresher:
                 self._run_shown.pop(view, None)
                 view.show_setup()
             view.tick()
-            if not workspace.started:
-                return
-            iteration, shown_at = self._run_shown.get(view, (0, -float("inf")))
-            due = time.monotonic() - shown_at >= view.seconds_between_refreshes
-            if iteration != workspace.run.iteration and (due or not workspace.runner.playing):
-                self._run_shown[view] = (workspace.run.iteration, time.monotonic())
-                view.show_run()
+            if workspace.started:
+                self._show_run_if_due(view)
         except Exception as error:  # One broken view must not freeze the others, or Pause.
             logging.getLogger(__name__).exception("%s failed", type(view).__name__)
             self.error = f"{type(view).__name__} could not be drawn: {error}"
+
+    def _show_run_if_due(self, view: View) -> None:
+        shown, due = self._run_shown.get(view, (0, 0.0))
+        iteration, now = self.workspace.run.iteration, time.monotonic()
+        if iteration == shown or (now < due and self.workspace.runner.playing):
+            return
+        began = time.thread_time()
+        try:
+            view.show_run()
+        finally:
+            rest = min((time.thread_time() - began) / _MOST_SHARE_OF_A_CORE, _LONGEST_REST_SECONDS)
+            self._run_shown[view] = (iteration, now + max(rest, view.seconds_between_refreshes))
 
 
 def as_page(content: pn.viewable.Viewable, cookie: str = "") -> pn.Template:
