@@ -12,8 +12,11 @@ _HOMES = {
     "Run": "run",
     "Studio": "gui.studio",
     "ais": "analysis.evidence",
+    "circular": "analysis.coupling",
     "load": "files.run_file",
     "read_data": "data",
+    "tune_biases": "analysis.tempering",
+    "wrap_around": "analysis.coupling",
 }
 
 __all__ = sorted([*_HOMES, "netlab"])

@@ -1,14 +1,20 @@
 """All that changes as a run goes on, as one value, so that readers never see half a batch."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
-from netmc_studio.compiled.chain import N_RECORDED, N_TALLIES
-from netmc_studio.operations.sequence import Sequence
+from netmc_studio.compiled.chain import LEVEL, LOG_WEIGHT, N_RECORDED, N_TALLIES
+from netmc_studio.operations.sequence import Sequence, is_auto
 from netmc_studio.sampling.sampler import Result, parsed
 from netmc_studio.sampling.table import DrawTable
 from netmc_studio.tuning import Tuning
+
+
+def uses(updates: str, operation: str) -> bool:
+    blocks = () if is_auto(updates) else parsed(updates).active()
+    return any(block.operation.name == operation for _, block in blocks)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,10 +48,21 @@ class Progress:
             return np.zeros((len(list(self.sequence.active())), N_TALLIES))
         return self.tallies.sum(axis=0)
 
-    def changed_to(self, updates: str, tuning: Tuning | None) -> "Progress":
+    @property
+    def comparable_after(self) -> int:
+        """Draws with importance weights and draws without them must not be pooled."""
+        annealing = [(iteration, uses(text, "AIS")) for iteration, text in self.changes]
+        return max((now[0] for was, now in pairwise(annealing) if was[1] != now[1]), default=0)
+
+    def changed_to(self, updates: str, tuning: Tuning | None, n_levels: int) -> "Progress":
+        states = self.states
+        # Otherwise a chain would stay hot for good, or a half-done annealing run would count.
+        if states is not None and (uses(self.running, "AIS") or not uses(updates, "sim-temp")):
+            states = states.copy()
+            states[:, LEVEL], states[:, LOG_WEIGHT] = n_levels - 1, 0
         earlier = (change for change in self.changes if change[0] < self.iteration)
         changes = (*earlier, (self.iteration, updates))
-        return replace(self, changes=changes, tuning=tuning, tallies=None)
+        return replace(self, changes=changes, tuning=tuning, states=states, tallies=None)
 
     def after(
         self, results: list[Result], seconds: float, budget: int, coupled: bool

@@ -178,11 +178,11 @@ class Run(RunResults):
         updates = next(staged, self.updates)
         if progress.changes and progress.changes[-1][1] == updates:
             return progress
-        if updates != AUTO:
-            return progress.changed_to(updates, None)
-        n_cases = 0 if self.data is None else self.data.n_train
-        tuning = Tuning.begin(self.model, n_cases, self.coupled, progress.iteration)
-        return progress.changed_to(updates, tuning)
+        tuning = None
+        if updates == AUTO:
+            n_cases = 0 if self.data is None else self.data.n_train
+            tuning = Tuning.begin(self.model, n_cases, self.coupled, progress.iteration)
+        return progress.changed_to(updates, tuning, len(self.schedule or UNTEMPERED))
 
     def _batch_size(self, progress: Progress, most: int | None) -> int:
         """A batch ends wherever the sequence changes."""

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
+from netmc_studio.progress import Progress, uses
 from netmc_studio.sampling.burn_in import settling_point
 from netmc_studio.sampling.chains import UNTEMPERED
 from netmc_studio.sampling.checks import MAX_ITERATIONS, whole_number
@@ -19,11 +20,11 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from netmc_studio.analysis.diagnostics import Diagnosis
+    from netmc_studio.analysis.laplace import Laplace
     from netmc_studio.data import Data
     from netmc_studio.model import Model
     from netmc_studio.operations.schedule import Schedule
     from netmc_studio.operations.sequence import Path
-    from netmc_studio.progress import Progress
     from netmc_studio.run import Run
     from netmc_studio.sampling.layout import Layout
 
@@ -37,6 +38,7 @@ class RunResults:
     chains: int
     schedule: Schedule | None
     progress: Progress
+    laplace: Laplace | None = None  # the evidence procedure's answer, to save with the run
     chosen_burn_in: int | None = None  # None while it is automatic
     _automatic_burn_in = (0, 0)  # the iteration at which it was worked out, and its value
 
@@ -91,9 +93,9 @@ class RunResults:
         self.chosen_burn_in = iteration
 
     def _choose_burn_in(self, progress: Progress) -> int:
-        last_change, tuning = progress.changes[-1][0], progress.tuning
-        if any(block.operation.name == "AIS" for _, block in progress.sequence.active()):
-            return last_change  # every annealing run starts afresh
+        tuning = progress.tuning
+        if uses(progress.running, "AIS"):
+            return progress.comparable_after  # every annealing run starts afresh
         draws = self._draws(progress, 0, POINTS_FOR_BURN_IN)
         cut = settling_point([draws.get("log_likelihood"), draws.get("energy")])
         settled = int(draws.iterations[0, cut - 1]) if cut else 0
@@ -131,7 +133,7 @@ class RunResults:
         progress, burn_in = self.progress, self.burn_in
         if self.schedule is None:
             return self._draws(progress, burn_in, limit)
-        every = self._draws(progress, burn_in)
+        every = self._draws(progress, max(burn_in, progress.comparable_after))
         cold = every.get("level") == len(self.schedule) - 1
         chains = np.flatnonzero(cold.any(axis=1))
         if not len(chains):

@@ -27,7 +27,7 @@ from netmc_studio.compiled.vectors import (
 STRIP_VECTORS = REGISTERS // 8
 STRIP = STRIP_VECTORS * LANES
 BLOCK_UNITS = 5
-BLOCK_SIDE = 4 if REGISTERS == 32 else 3
+BLOCK_SIDE = 5 if REGISTERS == 32 else 3
 
 _INDEX = ir.IntType(64)
 _ZERO = ir.VectorType(ir.FloatType(), LANES)(None)
@@ -68,11 +68,18 @@ def sum_block(
     out: Any,
     row_length: Any,
     adding: Any,
+    tanhs: Any,
+    sloping: Any,
 ) -> Any:
-    """out[unit, case] = Σₖ weights[starts[k] + unit·stride] · values[rows[k] + case]"""
+    """out[unit, case] = Σₖ weights[starts[k] + unit·stride] · values[rows[k] + case]
+
+    It covers a strip of cases. If `adding`, the sum starts from `out`. If `sloping`, it is then
+    multiplied by 1 − tanhs[unit, case]².
+    """
 
     def emit(context: Any, b: Any, signature: Any, args: Any) -> None:
-        units, terms, values, rows, weights, starts, stride, out, row_length, adding = args
+        units, terms, values, rows, weights, starts, stride, out, row_length = args[:9]
+        adding, tanhs, sloping = args[9:]
         for n_units in _each_size(b, units, BLOCK_UNITS):
             cells = list(product(range(n_units), range(0, STRIP, LANES)))
             totals = {cell: cgutils.alloca_once_value(b, _ZERO) for cell in cells}
@@ -88,11 +95,16 @@ def sum_block(
                     weight = emit_fill(b, b.load(b.gep(first, [b.mul(stride, _INDEX(unit))])))
                     for case, value in strip.items():
                         _accumulate(b, totals[unit, case], weight, value)
+            with b.if_then(cgutils.is_true(b, sloping)):
+                for cell in cells:
+                    value = emit_load(b, tanhs, places[cell])
+                    slope = emit_fused(b, b.fneg(value), value, value.type(1.0))
+                    b.store(b.fmul(b.load(totals[cell]), slope), totals[cell])
             for cell in cells:
                 emit_store(b, out, places[cell], b.load(totals[cell]))
 
     n = types.int64
-    return types.void(n, n, _FLOATS, _INTS, _FLOATS, _INTS, n, _FLOATS, n, n), emit
+    return types.void(n, n, _FLOATS, _INTS, _FLOATS, _INTS, n, _FLOATS, n, n, _FLOATS, n), emit
 
 
 def _lane_sums(builder: Any, vectors: list[Any]) -> list[Any]:
@@ -127,9 +139,11 @@ def gradient_block(
         targets = [b.gep(deltas, [b.mul(row_length, _INDEX(unit))]) for unit in range(n_units)]
         totals = [cgutils.alloca_once_value(b, _ZERO) for _ in range(n_terms * n_units)]
         with cgutils.for_range_slice(b, _INDEX(0), cases, _INDEX(LANES)) as (case, _):
-            loaded = ([emit_load(b, row, case) for row in side] for side in (sources, targets))
-            for total, (value, delta) in zip(totals, product(*loaded), strict=True):
-                _accumulate(b, total, value, delta)
+            loaded = [emit_load(b, row, case) for row in targets]
+            for term, row in enumerate(sources):
+                value = emit_load(b, row, case)
+                for unit, delta in enumerate(loaded):
+                    _accumulate(b, totals[term * n_units + unit], value, delta)
         sums = [*_lane_sums(b, [b.load(total) for total in totals]), _ZERO]
         for term in range(n_terms):
             vector, lane = divmod(term * n_units, LANES)

@@ -56,6 +56,8 @@ class Pass(Struct):
 
     tile: int
     row_length: int
+    loaded_from: int  # the cases whose inputs are in `values`
+    n_loaded: int
     values: Floats
     deltas: Floats
     slopes: Floats  # kept for sin units, whose value does not tell their slope

@@ -18,16 +18,17 @@ from netmc_studio.compiled.network import (
 )
 from netmc_studio.compiled.routines import helper, routine
 from netmc_studio.compiled.structs import Doubles, Floats, shifted
-from netmc_studio.compiled.vectors import LANES, doubles, fused, load, store
+from netmc_studio.compiled.vectors import LANES, doubles, load, store
 
 ROOT_TWO = math.sqrt(2)
 
 
 @helper
 def _sum_strip(
-    net: Pass, layer: Layer, product: Product, rows: Floats, case: int, adding: int
+    net: Pass, layer: Layer, product: Product, rows: Floats, case: int, adding: int, sloping: int
 ) -> None:
     for unit in range(0, layer.n_units, BLOCK_UNITS):
+        place = layer.row + unit * net.row_length + case
         sum_block(
             min(BLOCK_UNITS, layer.n_units - unit),
             product.n_terms,
@@ -36,9 +37,11 @@ def _sum_strip(
             shifted(net.rounded_weights, unit * product.stride),
             product.starts,
             product.stride,
-            shifted(rows, layer.row + unit * net.row_length + case),
+            shifted(rows, place),
             net.row_length,
             adding,
+            shifted(net.values, place),
+            sloping,
         )
 
 
@@ -46,7 +49,7 @@ def _sum_strip(
 def _forward(net: Pass, layer: Layer, n: int) -> None:
     values, slopes, row_length = net.values, net.slopes, net.row_length
     for case in range(0, n, STRIP):
-        _sum_strip(net, layer, layer.incoming, values, case, 0)
+        _sum_strip(net, layer, layer.incoming, values, case, 0, 0)
         if layer.activation == TANH:
             for unit in range(layer.n_units):
                 strip = shifted(values, layer.row + unit * row_length + case)
@@ -63,30 +66,32 @@ def _forward(net: Pass, layer: Layer, n: int) -> None:
 
 @routine
 def _backward(net: Pass, layer: Layer, n: int) -> None:
-    values, deltas, slopes, row_length = net.values, net.deltas, net.slopes, net.row_length
+    deltas, slopes, row_length = net.deltas, net.slopes, net.row_length
     for case in range(0, n, STRIP):
         for bundle in range(layer.n_outgoing):
-            _sum_strip(net, layer, layer.outgoing[bundle], deltas, case, bundle)
-        if layer.activation == TANH:
-            for unit in range(layer.n_units):
-                start = layer.row + unit * row_length + case
-                for lane in range(0, STRIP, LANES):
-                    value, delta = load(values, start + lane), load(deltas, start + lane)
-                    store(deltas, start + lane, delta * fused(value * -1.0, value, 1.0))
-        elif layer.activation == SIN:
+            sloping = layer.activation == TANH and bundle == layer.n_outgoing - 1
+            _sum_strip(net, layer, layer.outgoing[bundle], deltas, case, bundle, sloping)
+        if layer.activation == SIN:
             for unit in range(layer.n_units):
                 start = layer.row + unit * row_length + case
                 for at in range(start, start + STRIP, LANES):
                     store(deltas, at, load(deltas, at) * load(slopes, at))
 
 
+@helper
+def _even_share(count: int) -> int:
+    """A block size that leaves no thin last block, which would wait on its own sums."""
+    return (count + 1) // 2 if BLOCK_SIDE < count < 2 * BLOCK_SIDE else BLOCK_SIDE
+
+
 @routine
 def _add_gradient(net: Pass, layer: Layer, n: int) -> None:
     product = layer.incoming
-    for term in range(0, product.n_terms, BLOCK_SIDE):
-        for unit in range(0, layer.n_units, BLOCK_SIDE):
+    terms = _even_share(product.n_terms)
+    for unit in range(0, layer.n_units, BLOCK_SIDE):
+        for term in range(0, product.n_terms, terms):
             gradient_block(
-                min(BLOCK_SIDE, product.n_terms - term),
+                min(terms, product.n_terms - term),
                 min(BLOCK_SIDE, layer.n_units - unit),
                 n,
                 net.values,
@@ -147,8 +152,9 @@ def pass_over_cases(net: Pass, weights: Doubles, first: int, last: int, wanted: 
         if net.halt[0]:
             return -math.inf
         n = min(net.tile, last - start)
-        inputs = shifted(net.inputs, start)
-        _copy_rows(inputs, net.case_stride, net.values, net.row_length, net.n_inputs, n)
+        if start != net.loaded_from or n > net.n_loaded:
+            inputs, net.loaded_from, net.n_loaded = shifted(net.inputs, start), start, n
+            _copy_rows(inputs, net.case_stride, net.values, net.row_length, net.n_inputs, n)
         for index in range(net.n_layers):
             _forward(net, net.layers[index], n)
         if wanted & OUTPUTS:

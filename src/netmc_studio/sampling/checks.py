@@ -45,6 +45,8 @@ def check_start(start: Any) -> str | float:
 
 def check_sequence(sequence: Sequence, model: Model, tempered: bool, coupled: bool) -> None:
     n_weights = model.network.n_parameters
+    if {"AIS", "sim-temp"} <= {block.operation.name for _, block in sequence.active()}:
+        raise InputError("AIS and sim-temp both set the temperature. Use one of them.")
     for _, block in sequence.active():
         name, values = block.operation.name, block.named_values
         if block.operation.needs_schedule and not tempered:

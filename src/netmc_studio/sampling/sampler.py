@@ -1,4 +1,4 @@
-"""Running a sequence on one chain. A task holds all that decides its result, so it runs anywhere."""
+"""Running a sequence on one chain. A task holds all that decides its result, wherever it runs."""
 
 import time
 from dataclasses import dataclass

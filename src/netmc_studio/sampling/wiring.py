@@ -13,8 +13,10 @@ from netmc_studio.compiled.vectors import LANES
 from netmc_studio.sampling.cases import CaseRows
 from netmc_studio.sampling.layout import Layout
 
-MOST_CASES_A_TILE = 512
-TILE_FLOATS = 32_768  # so that a tile's values and deltas stay in the second-level cache
+# A small network's tile stays in the first-level cache. A larger one spends its time on products,
+# and a long tile saves it sums across lanes.
+SMALL_NETWORK_UNITS, SHORT_TILE, LONG_TILE = 64, 192, 512
+MOST_FLOATS_A_TILE = 2**21
 
 _ACTIVATIONS = {"identity": compiled.IDENTITY, "tanh": compiled.TANH, "sin": compiled.SIN}
 _LIKELIHOODS = {
@@ -32,7 +34,8 @@ def padded(size: int, multiple: int = LANES) -> int:
 def make_pass(layout: Layout, cases: CaseRows) -> Pass:
     network = layout.model.network
     n_rows = sum(network.sizes) + 1  # the last row is all ones, for the biases
-    most = min(max(TILE_FLOATS // n_rows, 4 * STRIP), MOST_CASES_A_TILE)
+    most = SHORT_TILE if n_rows <= SMALL_NETWORK_UNITS else LONG_TILE
+    most = min(most, max(MOST_FLOATS_A_TILE // n_rows, STRIP))
     tiles = max(math.ceil(cases.n_rows / most), 1)
     tile = padded(max(math.ceil(cases.n_rows / tiles), 1), STRIP)
     # An odd number of strips, so that rows do not all compete for the same cache sets.
@@ -41,6 +44,8 @@ def make_pass(layout: Layout, cases: CaseRows) -> Pass:
     layers = [wiring.layer(index) for index in range(1, len(network.sizes))]
     values = aligned_zeros(n_rows * row_length, np.float32)
     values[-row_length:] = 1
+    # A unit's delta can take its value's place, unless it is summed from several bundles.
+    branches = any(layer.n_outgoing > 1 for layer in layers)
     n_slots = padded(wiring.n_slots)
     return Pass(
         n_inputs=network.sizes[0],
@@ -62,7 +67,7 @@ def make_pass(layout: Layout, cases: CaseRows) -> Pass:
         tile=tile,
         row_length=row_length,
         values=values,
-        deltas=aligned_zeros(values.size, np.float32),
+        deltas=aligned_zeros(values.size, np.float32) if branches else values,
         slopes=aligned_zeros(values.size * ("sin" in network.activations), np.float32),
         halt=aligned_zeros(1, np.int64),
     )

@@ -36,7 +36,7 @@ def tune_stepsizes(run: "Run", updates: str) -> str:
         assert results is not None
         tasks = [replace(t, state=result.state) for t, result in zip(tasks, results, strict=True)]
         tallies = sum(result.tallies for result in results[1:]) + results[0].tallies
-        sequence = adjusted(sequence, tallies, gain=min(1.0, 3 / max(number - 8, 1)))
+        sequence = adjusted(sequence, tallies, 1 + 2 * 0.75 ** max(number - 10, 0))
         count = min(batches.size(text, len(tasks)), MOST_ITERATIONS_A_ROUND)
         if time.monotonic() > deadline:
             break

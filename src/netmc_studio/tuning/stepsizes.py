@@ -10,7 +10,6 @@ from netmc_studio.sampling.statistics import OperationStats, operation_stats
 
 _STEP_ARGUMENTS = ("factor", "step")
 DYNAMIC_TARGET, RANDOM_WALK_TARGET = 0.85, 0.35
-LARGEST_CHANGE = 4.0
 STEP_LIMITS = (1e-12, 100.0)
 
 
@@ -20,11 +19,13 @@ def step_argument(block: Block) -> str | None:
     return next(named, None) if block.operation.rejects else None
 
 
-def adjusted(sequence: Sequence, tallies: np.ndarray, gain: float = 1.0) -> Sequence:
+def adjusted(sequence: Sequence, tallies: np.ndarray, most_growth: float) -> Sequence:
+    """A stepsize grows by `most_growth` at most, and shrinks by its square at most."""
     for path, stats in operation_stats(sequence, tallies).items():
         block = sequence[path]
         if (name := step_argument(block)) and stats.proposals:
-            size = abs(block[name]) * _correction(block, stats) ** gain
+            correction = min(max(_correction(block, stats), most_growth**-2), most_growth)
+            size = abs(block[name]) * correction
             size = float(f"{min(max(size, STEP_LIMITS[0]), STEP_LIMITS[1]):.3g}")
             block = block.with_values(**{name: math.copysign(size, block[name])})
             sequence = sequence.replace(path, block)
@@ -36,5 +37,5 @@ def _correction(block: Block, stats: OperationStats) -> float:
     dynamic = block.operation.needs_momentum
     target = DYNAMIC_TARGET if dynamic else RANDOM_WALK_TARGET
     acceptance = min(max(stats.acceptance, 1e-6), 1 - 1e-6)
-    correction = (ndtri(target / 2) / ndtri(acceptance / 2)) ** (0.5 if dynamic else 1)
-    return min(max(correction, 1 / LARGEST_CHANGE), LARGEST_CHANGE)
+    # A trajectory's acceptance falls off a cliff, so it gets less than the formula asks for.
+    return (ndtri(target / 2) / ndtri(acceptance / 2)) ** (0.3 if dynamic else 1)
