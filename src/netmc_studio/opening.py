@@ -71,7 +71,7 @@ class AwaitingData:
         return [name for name in self.commands.data_files if name not in self.received]
 
     @property
-    def request(self) -> str:
+    def notice(self) -> str:
         return f"{self.commands.name} needs its data: now open {listed(self.missing)}."
 
     def given(self, content: bytes, name: str) -> Opened | AwaitingData:

@@ -47,7 +47,7 @@ def stages_of(run: Run) -> list[tuple[int, str]]:
     """Each stretch with the same updates, by its last iteration: as run, or else as planned."""
     progress = run.progress
     if not progress.iteration:
-        planned = getattr(run, "stages", ())
+        planned = run.stages
         return [*planned, (DEFAULT_ITERATIONS + (planned[-1][0] if planned else 0), run.updates)]
     ends = [*(at for at, _ in progress.changes[1:]), progress.iteration]
     return [(end, text) for (at, text), end in zip(progress.changes, ends, strict=True) if end > at]

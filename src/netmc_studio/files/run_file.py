@@ -14,6 +14,8 @@ from netmc_studio.run import Run
 # For each kind of file, the function that rebuilds what was saved from its `Contents`.
 _RESTORERS = {
     "run": "netmc_studio.files.run_parts:restore",
+    "kernel network": "netmc_studio.files.kernel_parts:restore",
+    "laplace": "netmc_studio.files.laplace_parts:restore",
 }
 
 

@@ -43,7 +43,7 @@ def contents_of(run: Run) -> Contents:
         "schedule": None if schedule is None else str(schedule),
         "coupled": run.coupled,
         "updates": run.updates,
-        "stages": getattr(run, "stages", ()),
+        "stages": run.stages,
         "burn_in": run.chosen_burn_in,
         "memory_budget": int(run.memory_budget),
     }

@@ -1,6 +1,8 @@
 """A run as FBM's commands, with a data file of the numbers that its network sees."""
 
 import math
+import zipfile
+from typing import IO
 
 import numpy as np
 import pyarrow as pa
@@ -52,6 +54,13 @@ def fbm_files(run: Run) -> dict[str, bytes]:
             )
         lines += [f"mc-spec log {_operations(updates)}", f"net-mc log {last}"]
     return {COMMANDS: "\n".join([*lines, ""]).encode()} | files
+
+
+def write_fbm_archive(run: Run, stream: IO[bytes]) -> None:
+    files = fbm_files(run)
+    with zipfile.ZipFile(stream, "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
 
 
 def _network_words(network: Network) -> str:

@@ -1,0 +1,52 @@
+export function render({ model, el }) {
+  el.classList.add("files");
+  el.innerHTML = `
+    <button class="quiet" title="A table, a saved run, or an FBM command file with its data">Open</button>
+    <button class="quiet" title="Download the data, model and draws as one file">Save</button>
+    <input type="file" aria-label="File to open" multiple hidden>
+    <p role="status" title="Click to dismiss"></p>
+    <p role="alert" class="error" title="Click to dismiss"></p>`;
+  const [open, save, input, status, problem] = el.children;
+  const show = (news, trouble = "") => {
+    status.textContent = trouble ? "" : news;
+    problem.textContent = trouble;
+  };
+
+  // Answers and notices come on one channel, so the last notice is here before the last answer.
+  let notice = "";
+  const openAll = async (files) => {
+    for (const file of await commandsFirst(files)) {
+      notice = "";
+      const trouble = await upload(model, "file", file, (part) => show(progressText(part)));
+      show(notice, trouble);
+      if (trouble) return;
+    }
+  };
+  const fetchFile = async (what) => {
+    show("Preparing the file…");
+    show("", await download(model, what, (part) => show(`Receiving ${Math.floor(100 * part)}%`)));
+  };
+  model.on("msg:custom", (message) => {
+    notice = message.notice ?? notice;
+    if (message.fetch) fetchFile(message.fetch);
+  });
+
+  open.onclick = () => input.click();
+  input.onchange = () => {
+    openAll([...input.files]);
+    input.value = "";
+  };
+  acceptDrops(el, (file) => openAll([file]));
+  save.onclick = () => fetchFile("Save");
+  status.onclick = problem.onclick = () => show("");
+  const onKey = (event) => event.key === "Escape" && show("");
+  window.addEventListener("keydown", onKey);
+  model.on("remove", () => window.removeEventListener("keydown", onKey));
+}
+
+// FBM's commands say which data files they need, so they must arrive before those.
+async function commandsFirst(files) {
+  const heads = await Promise.all(files.map((file) => file.slice(0, 100_000).text().catch(() => "")));
+  const commands = files.filter((_, index) => heads[index].includes("net-spec "));
+  return new Set([...commands, ...files]);
+}

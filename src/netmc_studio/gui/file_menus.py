@@ -1,0 +1,93 @@
+"""Open, Save and Export, for the top bar."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from pathlib import PurePath
+from typing import IO, ClassVar, NamedTuple
+
+import panel as pn
+from panel.custom import JSComponent
+
+from netmc_studio.files import run_file
+from netmc_studio.files.container import SUFFIX
+from netmc_studio.files.exports import write_draws
+from netmc_studio.files.fbm.writing import write_fbm_archive
+from netmc_studio.files.python_script import python_script
+from netmc_studio.gui.file_download import TRANSFER_SCRIPT, Download, Sender
+from netmc_studio.gui.menus import Item, Menu
+from netmc_studio.gui.upload import Destination, Receiver
+from netmc_studio.gui.view import THEME, View, read_assets
+from netmc_studio.opening import AwaitingData, Opened, open_upload
+from netmc_studio.run import Run
+from netmc_studio.workspace import Workspace
+
+MAX_UPLOAD_BYTES = 1_500_000_000  # a run's draws and the largest table together
+
+
+class Export(NamedTuple):
+    """A file made from a run. `ending` follows the data's name in the file's."""
+
+    label: str
+    detail: str
+    ending: str
+    write: Callable[[Run, IO[bytes]], object]
+
+
+SAVE = Export("Save", "", SUFFIX, run_file.save)
+# The Export menu. An entry that is no file, such as a link, goes in `FileMenus._items`.
+EXPORTS = [
+    Export(
+        "Draws as CSV",
+        "Weights and sigmas after burn-in, a row per draw",
+        "-draws.csv",
+        write_draws,
+    ),
+    Export(
+        "Python script",
+        "Repeats this run exactly",
+        "-run.py",
+        lambda run, stream: stream.write(python_script(run).encode()),
+    ),
+    Export("FBM commands", "A command file and its data, zipped", "-fbm.zip", write_fbm_archive),
+]
+
+
+class FileButtons(JSComponent):
+    _esm = TRANSFER_SCRIPT + read_assets("file_menus.js")
+    _stylesheets: ClassVar[list[str]] = [THEME, "upload.css", "file_menus.css"]
+
+
+class FileMenus(View):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._awaiting: AwaitingData | None = None
+        self._buttons, menu = FileButtons(margin=0), Menu(label="Export")
+        destination = Destination(self._read, self._use, MAX_UPLOAD_BYTES)
+        self._receiver = Receiver(self._buttons, {"file": destination})
+        self._sender = Sender(self._buttons, self._download)
+        menu.offer(self._items())
+        self.panel = pn.Row(self._buttons, menu, margin=0)
+
+    def close(self) -> None:
+        self._sender.close()
+
+    def _items(self) -> list[Item]:
+        send = self._buttons._send_msg
+        return [Item(one.label, one.detail, partial(send, {"fetch": one.label})) for one in EXPORTS]
+
+    def _read(self, content: bytes, name: str) -> Opened | AwaitingData:
+        return (self._awaiting.given if self._awaiting else open_upload)(content, name)
+
+    def _use(self, result: Opened | AwaitingData) -> None:
+        self._awaiting = result if isinstance(result, AwaitingData) else None
+        if isinstance(result, Opened):
+            self.workspace.runner.pause()
+            self.workspace.open(result.work)
+        self._buttons._send_msg({"notice": result.notice})
+
+    def _download(self, label: str) -> Download:
+        export = next(one for one in [SAVE, *EXPORTS] if one.label == label)
+        run = self.workspace.run
+        stem = re.sub(r"[^\w-]+", "-", PurePath(run.data.name).stem) if run.data else "prior"
+        return Download((stem.strip("-")[:60] or "run") + export.ending, partial(export.write, run))
