@@ -1,13 +1,15 @@
 // Python works out ranges, ticks and bins; this only paints them.
 
 const HISTOGRAM_SHARE = 0.2;
+const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
 const PICTURE = { width: 800, height: 360, margin: 16, em: 17, density: 2 };
 
-function lookOf(element, model) {
+function lookOf(element, { colours, resolution }) {
   const style = getComputedStyle(element);
-  const colours = {};
-  const theme = (name) => (colours[name] ??= style.getPropertyValue(`--nm-${name}`));
-  return { em: parseFloat(style.fontSize), font: style.fontFamily, theme, model, density: devicePixelRatio };
+  const known = {};
+  const theme = (name) => (known[name] ??= style.getPropertyValue(`--nm-${name}`));
+  const [em, font] = [parseFloat(style.fontSize), style.fontFamily];
+  return { em, font, theme, colours, resolution, density: devicePixelRatio };
 }
 
 // Downloads one plot as a PNG file, with its title, at a size that suits a slide.
@@ -29,7 +31,7 @@ function savePicture(title, name, look, frame, plot) {
   Object.assign(document.createElement("a"), { href: whole.toDataURL(), download: `${name}.png` }).click();
 }
 
-function paint(canvas, box, { em, font, theme, model, density }, frame, plot, burnIn) {
+function paint(canvas, box, { em, font, theme, colours, resolution, density }, frame, plot, burnIn) {
   const [pixelsWide, pixelsHigh] = [box.width, box.height].map((n) => Math.round(n * density));
   if (canvas.width !== pixelsWide || canvas.height !== pixelsHigh) {
     Object.assign(canvas, { width: pixelsWide, height: pixelsHigh });
@@ -43,7 +45,7 @@ function paint(canvas, box, { em, font, theme, model, density }, frame, plot, bu
   const barsWidth = HISTOGRAM_SHARE * (box.width - left);
   const [width, top, bottom] = [box.width - left - barsWidth - 3, 0.35 * em, box.height - em];
   const x = (iteration) => left + (width * iteration) / frame.last;
-  const y = (height) => bottom - ((bottom - top) * height) / model.resolution;
+  const y = (height) => bottom - ((bottom - top) * height) / resolution;
   const fill = (colour, alpha, ...rectangle) => {
     Object.assign(pen, { fillStyle: colour, globalAlpha: alpha });
     pen.fillRect(...rectangle);
@@ -53,7 +55,7 @@ function paint(canvas, box, { em, font, theme, model, density }, frame, plot, bu
     Object.assign(pen, { fillStyle: theme("muted"), textAlign, textBaseline: "middle" });
     pen.fillText(text, ...at);
   };
-  const colour = (chain) => model.colours[chain % model.colours.length];
+  const colour = (chain) => colours[chain % colours.length];
 
   fill(theme("bg"), 0.5, left, top, width, bottom - top);
   if (!plot) return { left, width };
@@ -62,16 +64,16 @@ function paint(canvas, box, { em, font, theme, model, density }, frame, plot, bu
     write(label, "right", left - 4, y(height));
   }
   for (const tick of frame.ticks.filter((tick) => tick <= frame.last)) {
-    const label = tick.toLocaleString("en", { notation: "compact" });
-    write(label, "center", x(tick), bottom + 0.6 * em);
+    write(COMPACT.format(tick), "center", x(tick), bottom + 0.6 * em);
   }
-  plot.bars[0].forEach((_, bin, { length }) => {
-    const thickness = (bottom - top) / length;
-    let start = left + width + 3;
-    plot.bars.forEach((bars, line) => {
-      const size = (barsWidth * bars[bin]) / model.resolution;
-      fill(colour(plot.chains[line]), 0.85, start, bottom - (bin + 1) * thickness, size, 0.85 * thickness);
-      start += size;
+  const starts = plot.bars[0].map(() => left + width + 3);
+  const thickness = (bottom - top) / starts.length;
+  plot.bars.forEach((bars, chain) => {
+    pen.fillStyle = colour(chain);
+    bars.forEach((bar, bin) => {
+      const size = (barsWidth * bar) / resolution;
+      if (size) pen.fillRect(starts[bin], bottom - (bin + 1) * thickness, size, 0.85 * thickness);
+      starts[bin] += size;
     });
   });
 
@@ -80,8 +82,11 @@ function paint(canvas, box, { em, font, theme, model, density }, frame, plot, bu
   pen.clip();
   // Lines one pixel wide are painted several times faster than thicker ones.
   Object.assign(pen, { globalAlpha: 0.85, lineWidth: box.height > 12 * em ? 1.4 : 1 / density });
+  // More than a point to a pixel would be slower, and no clearer.
+  const stride = 2 ** Math.max(0, Math.ceil(Math.log2(plot.across.length / width)));
+  const shown = [...plot.across.keys()].filter((point, _, all) => point % stride === 0 || point === all.length - 1);
   plot.lines.forEach((line, chain) => {
-    const points = line.map((height, point) => [left + (width * plot.across[point]) / model.resolution, y(height)]);
+    const points = shown.map((point) => [left + (width * plot.across[point]) / resolution, y(line[point])]);
     pen.strokeStyle = pen.fillStyle = colour(chain);
     pen.beginPath();
     for (const point of points) pen.lineTo(...point);

@@ -12,18 +12,21 @@ from panel.custom import JSComponent
 from netmc_studio.errors import InputError
 from netmc_studio.gui.plots import CHAIN_COLOURS
 from netmc_studio.gui.trace_quantities import Quantity, families, usual_quantities
-from netmc_studio.gui.trace_shapes import RESOLUTION, Axis, round_values, running_mean
+from netmc_studio.gui.trace_shapes import BINS, RESOLUTION, Axis, round_values, running_mean
 from netmc_studio.gui.view import THEME, View, read_assets
 
 if TYPE_CHECKING:
     from netmc_studio.model import Network
+    from netmc_studio.run import Run
+    from netmc_studio.sampling.draws import Draws
     from netmc_studio.workspace import Workspace
 
 POINTS_PER_PLOT = 800
 DRAWS_PER_HISTOGRAM = 2000
 MAX_PICKED = 24
 MAX_MARKS = 50
-_UNIT_AXIS = Axis(-0.04, 1.04)
+MAX_LINES = 32
+PRODUCTS_FOR_TEST_ERRORS = 500_000_000
 
 
 class TracePlots(JSComponent):
@@ -67,30 +70,17 @@ class TracesView(View):
 
     def show_run(self) -> None:
         run = self.workspace.run
-        burn_in = run.burn_in
-        draws = run.posterior(max(DRAWS_PER_HISTOGRAM // run.chains, 1))
-        weights = np.exp(draws.log_weights - np.max(draws.log_weights, initial=-np.inf))
-        last = run.iteration
-        points = max(POINTS_PER_PLOT // run.chains, 40)
-        plots = []
-        for quantity in self._quantities:
-            iterations, values = run.overview(quantity.name, points, quantity.index)
-            if quantity.name == "beta":  # The posterior has only β = 1, so count every visit.
-                kept = values[:, iterations > burn_in]
-                shares, chains = np.ones(kept.shape), np.arange(run.chains)
-            else:
-                kept = draws.get(quantity.name, quantity.index)
-                shares, chains = weights, draws.chains
-            plot = _plot(quantity, iterations / last, values, kept, shares)
-            plots.append(plot | {"chains": chains.tolist()})
+        last, draws = run.iteration, run.posterior(max(DRAWS_PER_HISTOGRAM // run.chains, 1))
+        notes = [f"1 draw in {run.thinning:,} is kept"] if run.thinning > 1 else []
+        notes += [f"Lines show {MAX_LINES} chains"] if run.chains > MAX_LINES else []
         frame = {
             "last": last,
-            "burnIn": burn_in,
+            "burnIn": run.burn_in,
             "automatic": run.chosen_burn_in is None,
             "ticks": [round(tick) for tick in round_values(0, max(last, 3))],
             "marks": [change for change in run.changes[-MAX_MARKS:] if change[0] > 0],
-            "note": f"Thinned: 1 draw in {run.thinning:,} is kept" if run.thinning > 1 else "",
-            "plots": plots,
+            "note": ". ".join(notes),
+            "plots": [_plot(quantity, run, draws, last) for quantity in self._quantities],
         }
         self._plots.frame = json.dumps(frame, separators=(",", ":"))
 
@@ -120,26 +110,33 @@ def _layout(network: Network) -> list[tuple]:
     return [(group.name, group.shape, group.source_units) for group in network.groups]
 
 
-def _plot(
-    quantity: Quantity,
-    across: np.ndarray,
-    values: np.ndarray,
-    kept: np.ndarray,
-    weights: np.ndarray,
-) -> dict[str, Any]:
-    if quantity.name == "rejection":  # One iteration's rate is often just 0 or 1.
-        axis, values = _UNIT_AXIS, running_mean(values, 20)
-    elif quantity.name == "beta":
-        axis = _UNIT_AXIS
+def _plot(quantity: Quantity, run: Run, draws: Draws, last: int) -> dict[str, Any]:
+    name, points = quantity.name, max(POINTS_PER_PLOT // run.chains, 40)
+    if name == "test_error" and run.data:  # Each point is a pass over all the test cases.
+        products = run.chains * run.data.n_test * run.model.network.n_parameters
+        affordable = max(PRODUCTS_FOR_TEST_ERRORS // products, 4)
+        if affordable < draws.shape[1]:
+            draws = run.posterior(affordable)
+        points = min(points, affordable)
+    iterations, values = run.overview(name, points, quantity.index)
+    if name == "beta":  # The posterior has only β = 1, so count every visit.
+        kept, chains = values[:, iterations > run.burn_in], np.arange(run.chains)
+        weights = np.ones(kept.shape)
     else:
-        axis = Axis.around(values, quantity.logarithmic)
-    bars = axis.histogram(kept, weights)
-    tallest = bars.sum(axis=0).max() or 1.0
+        kept, chains = draws.get(name, quantity.index), draws.chains
+        weights = np.exp(draws.log_weights - np.max(draws.log_weights, initial=-np.inf))
+
+    if name == "rejection":  # One iteration's rate is often just 0 or 1.
+        values = running_mean(values, 20)
+    is_share = name in ("rejection", "beta")
+    axis = Axis(-0.04, 1.04) if is_share else Axis.around(values, quantity.logarithmic)
+    bars = np.zeros((min(run.chains, len(CHAIN_COLOURS)), BINS))  # a row for each colour
+    np.add.at(bars, chains % len(bars), axis.histogram(kept, weights))
     mean = np.average(kept, weights=weights) if kept.size else None
     return {
-        "across": np.rint(RESOLUTION * across).astype(int).tolist(),
-        "lines": axis.positions(values).tolist(),
-        "bars": np.rint(RESOLUTION * bars / tallest).astype(int).tolist(),
+        "across": np.rint(RESOLUTION * iterations / last).astype(int).tolist(),
+        "lines": axis.positions(values[:MAX_LINES]).tolist(),
+        "bars": np.rint(RESOLUTION * bars / (bars.sum(axis=0).max() or 1)).astype(int).tolist(),
         "ticks": axis.ticks(),
         "mean": "" if mean is None else f"{mean:.{4 if abs(mean) > 99 else 3}g}".replace("-", "−"),
     }

@@ -22,7 +22,7 @@ def read_assets(*names: str) -> str:
 
 # For a JSComponent with native controls: `_stylesheets = [THEME, "my_view.css"]`.
 THEME = read_assets("theme.css")
-REFRESH_MILLISECONDS = 160
+REFRESH_MILLISECONDS = 170
 # A view whose `show_run` is dear is refreshed less often, so that the sampler keeps its speed.
 _MOST_SHARE_OF_A_CORE = 0.08
 _LONGEST_REST_SECONDS = 3.0
@@ -106,8 +106,9 @@ class Refresher:
 
     def _on_timer(self) -> None:
         # The server keeps a closed page's session for some seconds, and nobody sees it.
+        # Panel drops the changes that are made while a page is loading.
         context = self._document and self._document.session_context
-        if not context or context.session.connection_count:
+        if not context or (pn.state.loaded and context.session.connection_count):
             self.refresh()
 
     def _on_edit(self) -> None:
