@@ -1,0 +1,174 @@
+"""The kernel network that users hold."""
+
+from __future__ import annotations
+
+import secrets
+import warnings
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from netmc_studio.analysis.predictions import indexed_like
+from netmc_studio.analysis.scores import with_test_cases
+from netmc_studio.data import Data
+from netmc_studio.errors import InputError
+from netmc_studio.mlnet.engine import Engine
+from netmc_studio.mlnet.learnt import COLUMNS, MAX_CYCLES, Learnt
+from netmc_studio.mlnet.rates import DEFAULT_MOMENTUM, Rates, check_variance
+from netmc_studio.mlnet.samples import MAX_KERNELS, Samples
+from netmc_studio.run import MAX_SEED
+from netmc_studio.sampling.checks import whole_number
+
+if TYPE_CHECKING:
+    from netmc_studio.files.container import Target
+
+DEFAULT_KERNELS = 2
+DEFAULT_VARIANCE = 0.25
+
+
+class DivergenceWarning(RuntimeWarning):
+    """Learning stopped early, and the network kept its last good state."""
+
+
+class MLNet:
+    """A classifier with `kernels` round Gaussians for each class, fitted by maximum likelihood.
+
+    They start on random samples of their class, with one `variance`, in standardised units.
+    `diverged` is a sentence if the last `learn` stopped early, and otherwise empty.
+    """
+
+    def __init__(
+        self,
+        kernels: int = DEFAULT_KERNELS,
+        variance: float = DEFAULT_VARIANCE,
+        seed: int | None = None,
+    ) -> None:
+        self.kernels = whole_number("kernels", kernels, 1, MAX_KERNELS)
+        self.variance = check_variance(variance)
+        seed = secrets.randbelow(10**9) if seed is None else seed
+        self.seed = whole_number("seed", seed, 0, MAX_SEED)
+        self.rates = Rates()
+        self.diverged = ""
+        self._learnt: Learnt | None = None
+        self._engine: Engine | None = None
+
+    def __repr__(self) -> str:
+        return f"<MLNet: {self.kernels} kernels a class, seed {self.seed}, cycle {self.cycles:,}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy must not share the engine's raw pointers, or the room for history."""
+        learnt = self._learnt and replace(self._learnt, room=self._learnt.records.copy())
+        return vars(self) | {"_engine": None, "_learnt": learnt}
+
+    @property
+    def learnt(self) -> Learnt:
+        if self._learnt is None:
+            raise InputError("The network has seen no data yet. Call learn first.")
+        return self._learnt
+
+    @learnt.setter
+    def learnt(self, learnt: Learnt) -> None:
+        self._learnt, self._engine = learnt, None
+
+    @property
+    def cycles(self) -> int:
+        return self._learnt.cycles if self._learnt else 0
+
+    @property
+    def classes(self) -> tuple[Any, ...]:
+        return self.learnt.samples.labels
+
+    @property
+    def centres(self) -> np.ndarray:
+        """(class, kernel, input)"""
+        return self.learnt.centres.copy()
+
+    @property
+    def variances(self) -> np.ndarray:
+        """(class, kernel)"""
+        return self.learnt.variances.copy()
+
+    @property
+    def history(self) -> pd.DataFrame:
+        """A row for each cycle. `log_likelihood` is per enabled case, at the cycle's end."""
+        return self._learnt.history() if self._learnt else pd.DataFrame(columns=["cycle", *COLUMNS])
+
+    def learn(
+        self,
+        data: Data,
+        cycles: int,
+        etap: float | None = None,
+        alphap: float = DEFAULT_MOMENTUM,
+        etas: float | None = None,
+        alphas: float = DEFAULT_MOMENTUM,
+        batch: bool = False,
+        enabled: Any = None,
+    ) -> MLNet:
+        """Go through the enabled training cases so many more times.
+
+        `etap` and `alphap` are the rate and momentum of the centres, and `etas` and `alphas` those
+        of the variances. A rate of None is chosen for each kernel. Ctrl-C keeps the cycles so far.
+        """
+        rates = Rates(etap, alphap, etas, alphas, batch)
+        cycles = whole_number("cycles", cycles, 0, MAX_CYCLES - self.cycles)
+        self.advance(Samples.of(data, enabled), cycles, rates)
+        if self.diverged:
+            warnings.warn(self.diverged, DivergenceWarning, stacklevel=2)
+        return self
+
+    def advance(self, samples: Samples, cycles: int, rates: Rates) -> None:
+        """`learn`, with its arguments already checked, and no warning."""
+        engine = self.engine_for(samples)
+        self.rates, self.diverged = rates, ""
+        last = self.cycles + cycles
+        while self.cycles < last and not self.diverged:
+            wanted = min(last - self.cycles, engine.cycles_in_one_call)
+            self._engine = None  # if Ctrl-C comes now, the engine is ahead of what was learnt
+            records = engine.learn(wanted, rates)
+            self._learnt = self.learnt.after(samples, engine.state, records, rates)
+            self._engine = engine
+            if len(records) < wanted:
+                self.diverged = (
+                    f"Learning diverged in cycle {self.cycles + 1:,}, which was undone. "
+                    "Lower the rates or the momenta, or leave the rates automatic."
+                )
+
+    def engine_for(self, samples: Samples) -> Engine:
+        if self._engine is not None and self._engine.samples.is_same(samples):
+            return self._engine
+        if self._learnt is None:
+            learnt = Learnt(samples, self._starting_state(samples))
+        else:
+            samples.check_like(self._learnt.samples)
+            learnt = replace(self._learnt, samples=samples)
+        engine = Engine(samples, learnt.state, np.random.default_rng([self.seed, 1]))
+        self._learnt, self._engine = learnt, engine
+        return engine
+
+    def _starting_state(self, samples: Samples) -> np.ndarray:
+        centres = samples.starting_centres(self.kernels, np.random.default_rng([self.seed, 0]))
+        state = np.zeros((len(centres), 2, self.kernels, centres.shape[-1] + 1))
+        state[:, 0, :, :-1] = centres
+        state[:, 0, :, -1] = max(self.variance, samples.least_variance)
+        return state
+
+    def predict(self, inputs: Any) -> pd.DataFrame:
+        """`predicted`, and `p(<label>)` for each class, from an array, a frame or a path."""
+        learnt = self.learnt
+        logs = learnt.log_probabilities(learnt.samples.data.encode(inputs))
+        return indexed_like(inputs, learnt.outcomes.class_frame(np.exp(logs)))
+
+    def score(self) -> dict[str, float]:
+        """`log_prob` and `error_rate`, on the test cases."""
+        learnt = self.learnt
+        data = with_test_cases(learnt.samples.data)
+        return learnt.scores(data.test_inputs, data.targets_for("class").test)
+
+    def save(self, path: Target) -> None:
+        """Write a file that `load` opens, and that the app opens too."""
+        from netmc_studio.files.container import write
+        from netmc_studio.files.kernel_parts import contents_of
+
+        write(contents_of(self), path)

@@ -1,0 +1,134 @@
+"""The labelled cases that a kernel network learns from, and the checks on them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from netmc_studio.data import Data
+from netmc_studio.data.phrases import counted, quoted
+from netmc_studio.errors import InputError
+
+MAX_KERNELS = 10_000
+MAX_CENTRE_VALUES = 2_000_000
+LARGEST_INPUT = 1e15
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """`classes` holds a number for each training case, which is its place among the `labels`."""
+
+    data: Data
+    labels: tuple[Any, ...]
+    classes: np.ndarray
+    enabled: np.ndarray
+
+    @classmethod
+    def of(cls, data: Data | None, enabled: Any = None) -> "Samples":
+        if not isinstance(data, Data):
+            raise InputError("A kernel network needs labelled data, from read_data or Data.")
+        try:
+            targets = data.targets_for("class")
+        except InputError as error:
+            cause = str(error).partition(" Use ")[0]
+            raise InputError(
+                f"A kernel network needs labelled data: one target, which holds classes. {cause}"
+            ) from None
+        if not data.n_inputs:
+            raise InputError("A kernel network needs at least one input.")
+        classes = targets.train[:, 0].astype(int)
+        return cls(data, targets.labels[0], classes, _mask(enabled, data.n_train))
+
+    def is_same(self, other: "Samples") -> bool:
+        return self is other or (
+            self.data is other.data and np.array_equal(self.enabled, other.enabled)
+        )
+
+    @cached_property
+    def n_enabled(self) -> int:
+        return int(self.enabled.sum())
+
+    @cached_property
+    def class_counts(self) -> np.ndarray:
+        """Of all the training cases, enabled or not."""
+        return np.bincount(self.classes, minlength=len(self.labels))
+
+    @cached_property
+    def members(self) -> list[np.ndarray]:
+        """The enabled cases of each class."""
+        rows = np.flatnonzero(self.enabled)
+        counts = np.bincount(self.classes[rows], minlength=len(self.labels))
+        in_order = rows[np.argsort(self.classes[rows].astype(np.uint16), kind="stable")]
+        return np.split(in_order, np.cumsum(counts)[:-1])
+
+    def check_start(self, kernels: int) -> None:
+        """Refuse to start unless each kernel can have a sample of its own."""
+        which = "training" if self.enabled.all() else "enabled training"
+        for label, rows in zip(self.labels, self.members, strict=True):
+            if not len(rows):
+                raise InputError(f"The class {quoted(label)} is empty: it has no {which} samples.")
+            if len(rows) < kernels:
+                raise InputError(
+                    f"The class {quoted(label)} has {counted(len(rows), f'{which} sample')}, "
+                    f"too few for {kernels:,} kernels."
+                )
+        if len(self.labels) * kernels * self.data.n_inputs > MAX_CENTRE_VALUES:
+            raise InputError(
+                f"Classes × kernels × inputs can be at most {MAX_CENTRE_VALUES:,}. "
+                "Use fewer kernels."
+            )
+
+    def check_like(self, earlier: "Samples") -> None:
+        if self.data.n_inputs != earlier.data.n_inputs:
+            raise InputError(
+                f"The network has {counted(earlier.data.n_inputs, 'input')}, "
+                f"but the data has {self.data.n_inputs}."
+            )
+        if self.labels != earlier.labels:
+            raise InputError("The data's classes are not those that the network has learnt.")
+
+    def starting_centres(self, kernels: int, random: np.random.Generator) -> np.ndarray:
+        """(class, kernel, input). Kernels that start at one point never part, so a repeated point
+        is used again only when there is no other."""
+        self.check_start(kernels)
+        inputs, centres = self.data.train_inputs, []
+        for rows in self.members:
+            points = inputs[random.choice(rows, kernels, replace=False)]
+            if len(np.unique(points, axis=0)) < kernels:
+                points = inputs[random.permutation(rows)]
+                firsts = np.sort(np.unique(points, axis=0, return_index=True)[1])
+                points = np.concatenate([points[firsts], np.delete(points, firsts, axis=0)])
+            centres.append(points[:kernels])
+        return np.array(centres)
+
+    @cached_property
+    def extent(self) -> tuple[np.ndarray, float, float]:
+        """The inputs' mean, their variance averaged over inputs, and their widest range."""
+        inputs = np.ascontiguousarray(self.data.train_inputs.T)
+        low, high = inputs.min(), inputs.max()
+        if max(-low, high) > LARGEST_INPUT:
+            raise InputError(f"An input is larger than {LARGEST_INPUT:g}. Standardise the data.")
+        spread = float(inputs.var(axis=1).mean()) or 1.0
+        return inputs.mean(axis=1), spread, float(np.ptp(inputs, axis=1).max()) or 1.0
+
+    @property
+    def least_variance(self) -> float:
+        return 1e-4 * min(max(self.extent[1], 1e-30), 1.0)
+
+
+def _mask(enabled: Any, n_cases: int) -> np.ndarray:
+    if enabled is None:
+        return np.ones(n_cases, bool)
+    try:
+        mask = np.asarray(enabled)
+        is_mask = mask.shape == (n_cases,) and np.isin(mask, (0, 1)).all()
+    except (TypeError, ValueError):
+        is_mask = False
+    if not is_mask:
+        raise InputError(
+            f"'enabled' must hold True or False for each of the {n_cases:,} training cases."
+        )
+    if not mask.any():
+        raise InputError("No sample is enabled, so every class is empty.")
+    return mask.astype(bool)
