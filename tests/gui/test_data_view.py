@@ -63,7 +63,7 @@ def test_three_clicks_lead_from_a_file_to_a_run(open_app, tmp_path):
     path.write_text(BIRDS)
     page = open_app(workspace)
     with page.expect_file_chooser() as chooser:
-        button(page, "Choose or drop a file").click()
+        button(page, "Choose a file").click()
     chooser.value.set_files(path)
     button(page, "Predict kind").click()
     expect(button(page, "Predict kind")).to_have_attribute("aria-pressed", "true")

@@ -55,7 +55,7 @@ def _are_mostly_numbers(texts: pd.Series, decimal: str) -> bool:
 
 def _why_not_numbers(name: str, numbers: np.ndarray, first: bool) -> str:
     head = numbers[:100][np.isfinite(numbers[:100])]
-    if (head % 1).any() and np.ptp(head) and not _DATE_NAME.fullmatch(name):
+    if (head % 1).any() and head.min() < head.max() and not _DATE_NAME.fullmatch(name):
         return ""  # the usual case, told without a pass over the column
     numbers = numbers[np.isfinite(numbers)]
     if not len(numbers):
@@ -64,7 +64,7 @@ def _why_not_numbers(name: str, numbers: np.ndarray, first: bool) -> str:
         return "constant"
     if _DATE_NAME.fullmatch(name) and 20_000 < numbers.min() < numbers.max() < 60_000:
         return "a date or time"  # as a spreadsheet counts days
-    if (numbers != np.rint(numbers)).any():
+    if (numbers != np.rint(numbers)).any() or np.abs(numbers).max() > 2**63:
         return ""
     if _ROW_NUMBER_NAME.fullmatch(name) or _ID_NAME.fullmatch(name):
         if len(pd.unique(numbers[:: len(numbers) // _SAMPLE + 1])) > min(len(numbers) / 2, 20):

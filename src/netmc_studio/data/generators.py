@@ -121,11 +121,13 @@ def generate(name: str, size: int | None = None, noise: float | None = None, see
     cases = cases_from_values(parts[0], parts[1], parts[2], parts[3], standardize=True)
     recipe = {"name": name, "size": int(size), "noise": float(noise), "seed": int(seed)}
     sheet = replace(cases.sheet, name=generator.title, recipe={"generate": recipe})
-    return Data.from_cases(replace(cases, sheet=sheet))
+    test_sheet = cases.test_sheet and replace(cases.test_sheet, name="generated")
+    return Data.from_cases(replace(cases, sheet=sheet, test_sheet=test_sheet))
 
 
 def _check(what: str, value: Any, kind: type, low: int, high: int) -> None:
-    if not isinstance(value, kind) or not low <= value <= high:
+    is_number: bool = isinstance(value, kind)
+    if not (is_number and low <= value <= high):
         number = "a whole number" if kind is Integral else "a number"
         raise InputError(
             f"The {what} must be {number} from {low} to {high:,}, not {quoted(value)}."

@@ -174,7 +174,7 @@ def _is_header(first: list[str], body: Rows, width: int, strictly: bool = False)
         return bool(named or (words[0].any() and not number_columns.any() and not is_case))
     numbered = [cell for cell, number in zip(grid[0], numeric[0], strict=True) if number]
     values = np.array([parse_number(cell, ".") for cell in numbered])
-    if len(values) > 2 and (np.diff(values) > 0).all() and (len(body) > 4 or named):
+    if len(values) > 2 and (values[1:] > values[:-1]).all() and (len(body) > 4 or named):
         below = [parse_number(cell, ".") for cell in grid[1:][numeric[1:] & numeric[0]]]
         if (values[0] > np.abs(below)).all():  # wavelengths above absorbances
             return True

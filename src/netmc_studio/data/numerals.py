@@ -19,7 +19,7 @@ _IS_PLAIN = re.compile(_PLAIN, re.ASCII).fullmatch
 _DECORATION = re.compile('^\'|^="|"$|[$€£¥₹%]|\\b(?:USD|EUR|GBP|CHF)\\b')
 _NEGATIVE = re.compile(r"\((.*)\)|([0-9.,]+)-|-(.*)")
 _TO_ASCII = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | str.maketrans(
-    "−–’\u00a0\u202f\u2009D", "--'   e"
+    "−–’\u00a0\u202f\u2009", "--'   "
 )
 _GROUPED = {
     mark: re.compile(
@@ -45,7 +45,7 @@ def parse_number(text: str, decimal: str) -> float:
         text = text.replace(OTHER_MARK[decimal], "").replace(" ", "").replace("'", "")
     if OTHER_MARK[decimal] in text or (negative and text.startswith("-")):
         return math.nan
-    text = text.replace(",", ".")
+    text = text.replace(",", ".").replace("D+", "e+").replace("D-", "e-")  # as Fortran writes
     return float(text) / factor if _IS_PLAIN(text) else math.nan
 
 

@@ -1,4 +1,4 @@
-"""From a table's text, in UTF-8, to a sheet. Arrow parses even rows on every core; pandas, the rest."""
+"""From a table's text, in UTF-8, to a sheet. Arrow parses even rows, and pandas the rest."""
 
 import csv
 import io

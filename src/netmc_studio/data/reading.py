@@ -64,6 +64,11 @@ def _native(number: Any) -> Any:
 
 
 def build_data(sheet: Sheet, choices: Choices, test_sheet: Sheet | None = None) -> Data:
+    if sheet.frame.shape[1] == 1:
+        raise InputError(
+            f"{sheet.name} is not a table, or has only one column. A fit needs two or more, "
+            "with commas, semicolons, tabs or spaces between."
+        )
     if len(sheet.frame) == 1 and sheet.lines is not None:
         raise InputError(f"{sheet.name} has only one row of data. A fit needs at least two.")
     columns = describe_columns(sheet, choices)
@@ -139,9 +144,7 @@ def _is_measurement(sheet: Sheet, name: str, columns: dict[str, Column]) -> bool
 
 
 def _why_none(columns: dict[str, Column], used: set[str]) -> str:
-    return " ".join(_aside_notes(columns, used)) or (
-        "A table needs two or more columns, with commas, semicolons, tabs or spaces between."
-    )
+    return " ".join(_aside_notes(columns, used)) or "Leave a column for it."
 
 
 def _aside_notes(columns: dict[str, Column], used: set[str]) -> tuple[str, ...]:

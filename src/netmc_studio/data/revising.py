@@ -11,7 +11,8 @@ from netmc_studio.data.sheet import Sheet
 
 def revised(data: Data, **changes: Any) -> Data:
     """`changes` are fields of `Choices`. The targets stay, unless they are among them."""
-    choices = replace(data.choices, **({"targets": data.cases.targets} | changes))
+    changes.setdefault("targets", data.cases.targets)
+    choices = replace(data.choices, **changes)
     return build_data(data.cases.sheet, choices, data.cases.test_sheet)
 
 

@@ -41,9 +41,10 @@ class Sheet:
 
     def find(self, name: object) -> str:
         """The column of that name, forgiving capitals and spaces where no other one fits."""
-        names, wanted = list(self.frame), str(name)
-        if wanted in names:
+        wanted = str(name)
+        if wanted in self.frame:
             return wanted
+        names = list(self.frame)
         alike = [own for own in names if _loosely(own) == _loosely(wanted)]
         if len(alike) == 1:
             return alike[0]

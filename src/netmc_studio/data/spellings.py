@@ -45,7 +45,8 @@ def _find_slips(counts: Counter[str], column: str) -> tuple[dict[str, str], list
     alike = defaultdict(list)
     for text, _ in counts.most_common():
         alike[_essence(text)].append(text)
-    slips, apart = {}, []
+    slips: dict[str, str] = {}
+    apart = []
     for essence, (usual, *others) in alike.items():
         # In short codes and genotypes, such as Aa or AaBb, capitals carry the meaning.
         is_word = (len(essence) > 2 or essence == "no") and len(others) < 3

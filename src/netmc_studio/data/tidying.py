@@ -1,6 +1,7 @@
 """Clearing a parsed table of what is not data: blank rows, repeated headers, totals, footnotes."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -28,16 +29,10 @@ def tidy_sheet(sheet: Sheet, content: bytes, separator: str) -> Sheet:
             notes += respellings
     frame = pd.DataFrame(columns, copy=False)
     filled = np.array([column.notna().to_numpy() for column in columns.values()]).T
-    blank = ~filled.any(axis=1)
+    blank = np.asarray(~filled.any(axis=1))
     remarks = _remarks(frame, filled)
     gaps = np.flatnonzero(~filled[:, -1] & ~remarks)
-    breaks = np.flatnonzero(np.frombuffer(content, np.uint8)[:-1] == ord("\n")) if len(gaps) else []
-    if len(gaps) and len(breaks) + 1 == sheet.lines[-1]:  # not so when cells hold line breaks
-        starts = np.concatenate([[-1], breaks, [len(content)]]).astype(int) + 1
-
-        def line(number: int) -> str:
-            return content[starts[number - 1] : starts[number]].decode()
-
+    if len(gaps) and (line := _line_finder(content, sheet.lines[-1])):
         for row in gaps[blank[gaps]]:  # a row of NA is a case, and gets its prediction
             blank[row] = not line(sheet.lines[row]).strip(f'{separator} \t\r\n"')
         ends = {number: line(number) for number in sheet.lines[gaps[~blank[gaps]][:_CHECKED_ROWS]]}
@@ -56,6 +51,15 @@ def tidy_sheet(sheet: Sheet, content: bytes, separator: str) -> Sheet:
         frame = frame[keep].reset_index(drop=True)
     frame = pd.DataFrame({name: _typed(frame[name], sheet.decimal) for name in frame}, copy=False)
     return replace(sheet, frame=frame, lines=sheet.lines[keep], notes=tuple(notes))
+
+
+def _line_finder(content: bytes, rows: int) -> Callable[[int], str] | None:
+    """A function that gives a line by its number, unless cells hold line breaks."""
+    breaks = np.flatnonzero(np.frombuffer(content, np.uint8)[:-1] == ord("\n"))
+    if len(breaks) + 1 != rows:
+        return None
+    starts = np.concatenate([[0], breaks + 1, [len(content)]])
+    return lambda number: content[starts[number - 1] : starts[number]].decode()
 
 
 def _check_short_rows(sheet: Sheet, lines: dict[int, str], separator: str) -> list[str]:

@@ -118,7 +118,7 @@ function preview(ui, data) {
       h("td.count", { class: column.missing ? "warning" : "muted" }, column.missing.toLocaleString("en")),
       h("td", {}, entry(`Missing-value code of ${name}`, column.codes, set("codes"))));
   };
-  const headings = ["Column", "Role", "Kind", "Spread", "First values", "Missing", "Code for missing"];
+  const headings = ["Column", "Role", "Kind", "Spread", "First values", "Missing", "Missing code"];
   return [
     previewOptions(ui, data),
     problemAt(ui, "preview"),
@@ -137,7 +137,7 @@ function previewOptions(ui, data) {
   const shared = data.columns.every((column) => column.codes === codes) ? codes : "";
   const set = (...command) => ui.command("preview", ...command);
   return h("div.options", { key: "options" },
-    h("label", { title: "Such as -200. Put semicolons between several" }, "Code for missing, in every column",
+    h("label", { title: "Such as -200. Put semicolons between several" }, "Missing code in every column",
       entry("Missing-value code of every column", shared, (text) => set("codes", null, text))),
     data.test.mode === "random" &&
       h("label", { key: "seed" }, "Seed of the test set",

@@ -24,10 +24,11 @@ def describe_data(data: Data) -> dict[str, Any]:
         sheet, choices = data.cases.sheet, data.choices
         roles = dict.fromkeys(data.input_names, "input")
         roles |= dict.fromkeys(data.target_names, "target")
+        counts = f"{data.n_train:,} training, {data.n_test:,} test"
         more = len(data.notes) - MAX_NOTES
         _described[data] = {
             "name": sheet.name,
-            "counts": f"{data.n_train:,} training, {data.n_test:,} test",
+            "counts": counts if data.n_test else counted(data.n_train, "case"),
             "generated": (sheet.recipe or {}).get("generate"),
             "columns": [
                 _describe_column(data, str(name), column, roles.get(str(name), "ignored"))

@@ -83,7 +83,7 @@ const dataControls = (ui, data) => [
 ];
 
 const fileButton = (ui, to, text, label) => [
-  h("button", { key: to, class: to, "aria-label": label, title: label, onclick: (event) => event.currentTarget.nextSibling.click() }, text),
+  h("button", { key: to, class: to, title: label, onclick: (event) => event.currentTarget.nextSibling.click() }, text),
   h("input", {
     key: to,
     type: "file",
@@ -96,7 +96,7 @@ const fileButton = (ui, to, text, label) => [
 
 const sourceButtons = (ui) =>
   h("div.row", { key: "sources" },
-    fileButton(ui, "table", "Choose or drop a file", "Choose or drop a file"),
+    fileButton(ui, "table", "Choose a file", "Choose a file, or drop one on this panel"),
     h("button", { title: "Paste cells from a spreadsheet", onclick: () => ui.set({ dialog: "paste" }) }, "Paste"),
     h("button", { title: "Add and erase points", "aria-pressed": Boolean(ui.drawing), onclick: () => ui.set({ drawing: !ui.drawing }) }, "Draw"));
 

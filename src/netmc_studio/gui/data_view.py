@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, ClassVar
 
 import param
@@ -15,8 +14,8 @@ from netmc_studio.data.generators import GENERATORS, generate
 from netmc_studio.errors import InputError
 from netmc_studio.gui.data_state import describe_data, describe_drawing
 from netmc_studio.gui.upload import UPLOAD_SCRIPT, Destination, Receiver, answer
-from netmc_studio.gui.view import THEME, View
-from netmc_studio.workspace import Workspace
+from netmc_studio.gui.view import THEME, View, read_assets
+from netmc_studio.workspace import Setup, Workspace
 
 _SCRIPTS = ("network_dom.js", "data_columns.js", "data_pad.js", "data_view.js")
 _REVISIONS: dict[str, Callable[..., Data]] = {
@@ -34,9 +33,7 @@ class DataEditor(JSComponent):
     state = param.Dict({})
     generators = param.List([[name, generator.title] for name, generator in GENERATORS.items()])
 
-    _esm = UPLOAD_SCRIPT + "".join(
-        Path(__file__).with_name(name).read_text(encoding="utf-8") for name in _SCRIPTS
-    )
+    _esm = UPLOAD_SCRIPT + read_assets(*_SCRIPTS)
     _stylesheets: ClassVar[list[str]] = [THEME, "data_view.css"]
 
 
@@ -110,14 +107,19 @@ class DataView(View):
 
     def _drawing(self) -> Drawing | None:
         setup = self.workspace.setup
-        return None if setup.data is None else Drawing.of(setup.data, setup.model.likelihood.kind)
+        if setup.data is None:
+            return None
+        has_model = isinstance(setup, Setup)  # a kernel network has none
+        return Drawing.of(setup.data, setup.model.likelihood.kind if has_model else "class")
 
     def _redraw(self, points: list[list[float]]) -> None:
         drawing = self._drawing()
         if drawing is None:
             raise InputError("These data cannot be drawn on.")
         data = drawing.with_points(points).to_data()
-        self.workspace.edit(data=data, model=self.workspace.setup.model)
+        setup = self.workspace.setup
+        kept: dict[str, Any] = {"model": setup.model} if isinstance(setup, Setup) else {}
+        self.workspace.edit(data=data, **kept)
 
 
 def _first_reading(sheet: Sheet) -> Data:
