@@ -16,7 +16,7 @@ from netmc_studio.errors import InputError, suggestion
 if TYPE_CHECKING:
     from netmc_studio.run import Run
 
-GRID_POINTS = 24
+GRID_POINTS = 40
 MOST_LEVELS = 24
 _CASES_FOR_EFFECTS, _CASES_FOR_RELEVANCE = 100, 300
 _INPUTS_AT_ONCE = 2_000_000

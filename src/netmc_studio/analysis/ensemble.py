@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from netmc_studio.analysis.mixtures import ClassMixture, Mixture, RealMixture
 from netmc_studio.analysis.outcomes import Outcomes
@@ -88,6 +89,11 @@ class Ensemble:
         if self.outcomes.kind == "survival":
             return TimeMixture(*parts, hazard_pieces(self.model.likelihood)[0])
         return ClassMixture(*parts)
+
+    def frame(self, inputs: np.ndarray) -> pd.DataFrame:
+        """Predictions for any number of encoded inputs."""
+        frames = [self.mixture(inputs[batch]).frame() for batch in self.batches(len(inputs))]
+        return pd.concat(frames, ignore_index=True)
 
     def outputs(self, inputs: np.ndarray) -> np.ndarray:
         return outputs_at(self.model, self.weights, inputs)

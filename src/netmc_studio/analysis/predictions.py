@@ -24,9 +24,7 @@ _LARGEST_INPUT = 1e30  # the network works in single precision
 
 def predict(run: Run, inputs: Any) -> pd.DataFrame:
     """A row for each case, from at most `ensemble.MOST_DRAWS` evenly spaced draws."""
-    ensemble, rows = Ensemble.of(run), encode(run.model, run.data, inputs)
-    frames = [ensemble.mixture(rows[batch]).frame() for batch in ensemble.batches(len(rows))]
-    return indexed_like(inputs, pd.concat(frames, ignore_index=True))
+    return indexed_like(inputs, Ensemble.of(run).frame(encode(run.model, run.data, inputs)))
 
 
 def indexed_like(inputs: Any, predictions: pd.DataFrame) -> pd.DataFrame:
@@ -59,7 +57,10 @@ def predict_draws(run: Run, inputs: Any) -> np.ndarray:
 
 def encode(model: Model, data: Data | None, inputs: Any) -> np.ndarray:
     """The network's inputs for new cases. With no data, columns are taken as they are, in order."""
-    rows = (data or stand_in_data(model)).encode(inputs)
+    return checked_inputs((data or stand_in_data(model)).encode(inputs))
+
+
+def checked_inputs(rows: np.ndarray) -> np.ndarray:
     if rows.size and max(rows.max(), -rows.min()) > _LARGEST_INPUT:
         row = np.abs(rows).max(axis=1).argmax()
         raise InputError(f"Row {row + 1} of the new cases has a value too large to predict from.")

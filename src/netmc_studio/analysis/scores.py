@@ -83,8 +83,12 @@ def class_scores(
 
 def baseline_score(data: Data, kind: str) -> dict[str, float]:
     """The score of ignoring the inputs: the training cases' Gaussian, class frequencies or rate."""
-    targets, outcomes = with_test_cases(data).targets_for(kind), Outcomes.of_data(data, kind)
-    train, test = targets.train, targets.test
+    targets = with_test_cases(data).targets_for(kind)
+    return baseline_of(Outcomes.of_data(data, kind), targets.train, targets.test)
+
+
+def baseline_of(outcomes: Outcomes, train: np.ndarray, test: np.ndarray) -> dict[str, float]:
+    kind = outcomes.kind
     if kind == "real":
         spread = train.std(axis=0)
         return gaussian_scores(outcomes, test, train.mean(axis=0), np.where(spread, spread, 1.0))
@@ -95,6 +99,6 @@ def baseline_score(data: Data, kind: str) -> dict[str, float]:
     if kind == "binary":
         chances = (train.sum(axis=0) + 0.5) / (len(train) + 1)
     else:
-        counts = np.bincount(train[:, 0].astype(int), minlength=targets.n_outputs) + 0.5
+        counts = np.bincount(train[:, 0].astype(int), minlength=len(outcomes.labels[0])) + 0.5
         chances = counts / counts.sum()
     return class_scores(outcomes, test, np.broadcast_to(chances, (len(test), len(chances))))

@@ -1,12 +1,15 @@
 
 const SAVED_PIXELS_PER_POINT = 3;
 
+const described = ({ title, x, y }) =>
+  [title, [y.label, x.label].filter(Boolean).join(" against ")].filter(Boolean).join(": ");
+
 export function render({ model, el }) {
   el.classList.add("board");
   el.innerHTML = `
     <header><dl></dl><span class="muted"></span><div></div>
       <button class="quiet" title="Save as an image">
-        <svg viewBox="0 0 16 16"><path d="M8 2v8M4.5 6.8 8 10.3l3.5-3.5M2.5 13.5h11"/></svg>
+        <svg aria-hidden="true" viewBox="0 0 16 16"><path d="M8 2v8M4.5 6.8 8 10.3l3.5-3.5M2.5 13.5h11"/></svg>
       </button></header>
     <figure><canvas role="img"></canvas></figure>`;
   const [figures, note, pickers, save] = el.firstElementChild.children;
@@ -38,7 +41,7 @@ export function render({ model, el }) {
       const margin = 0.6 * look.em;
       paintChart(pen, look, chart, { left: left + margin, top, width: width - 2 * margin, height: height - margin / 2 });
     });
-    canvas.ariaLabel = charts.map(({ title, x, y }) => `${title || model.subject}: ${y.label} against ${x.label}`).join(". ");
+    canvas.ariaLabel = charts.map(described).join(". ");
   };
   const repaint = () => {
     el.classList.toggle("empty", model.scene === "[]");

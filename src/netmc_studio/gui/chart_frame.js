@@ -7,9 +7,10 @@ function ticksOf({ low, high, names }, count) {
     const every = Math.ceil(names.length / (3 * count));
     return names.map((name, value) => [value, name]).filter(([value]) => value % every === 0);
   }
-  const least = (high - low) / Math.max(count, 2.6);
-  const unit = 10 ** Math.floor(Math.log10(least));
-  const step = unit * [1, 2, 5, 10].find((digit) => unit * digit >= least);
+  const least = (high - low) / Math.max(count, 2);
+  const steps = [10, 5, 2, 1, 0.5].map((digit) => digit * 10 ** Math.floor(Math.log10(least)));
+  const givesTwo = (step) => Math.floor(high / step) > Math.ceil(low / step);
+  const step = steps.findLast((step) => step >= least && givesTwo(step)) ?? steps.find(givesTwo);
   const size = Math.max(-low, high);
   const digits = Math.min(Math.max(Math.ceil(Math.log10(size / step)) + 1, 1), 17);
   const notation = size >= 1e15 || size < 1e-3 ? "scientific" : size >= 1e5 && digits < 5 ? "compact" : "standard";

@@ -129,7 +129,8 @@ def guide(x: ArrayLike, y: ArrayLike) -> Lines:
     return Lines(np.array(x), np.array(y), "muted", width=1, dashed=True)
 
 
-def number_text(value: float) -> str:
-    """Three significant digits, or all of the digits before the point."""
-    text = f"{value:,.0f}" if 100 <= abs(value) < 1e7 else f"{value:#.3g}"
+def number_text(value: float, digits: int = 3) -> str:
+    """So many significant digits, or all of the digits before the point."""
+    whole = 10 ** (digits - 1) - 0.5 <= abs(value) < 1e7
+    text = f"{value:,.0f}" if whole else f"{value:#.{digits}g}"
     return text.replace("e+0", "e").replace("e+", "e").replace("e-0", "e-").replace("-", "−")

@@ -42,7 +42,7 @@ class FitView(ResultsView):
 
     def work_on(self, run: Run, thorough: bool) -> Callable[[], tuple[Chart, list[list[str]]]]:
         picture, effort = self._picture(fitted=True), THOROUGH if thorough else QUICK
-        return lambda: (fit_chart(run, picture, effort), _score_figures(run, picture, effort))
+        return lambda: (fit_chart(run, picture, effort), score_figures(run, picture, effort))
 
     def show_result(self, result: tuple[Chart, list[list[str]]]) -> None:
         chart, figures = result
@@ -73,7 +73,7 @@ class FitView(ResultsView):
         return picture
 
 
-def _score_figures(run: Run, picture: Picture, effort: Effort) -> list[list[str]]:
+def score_figures(run: Run, picture: Picture, effort: Effort) -> list[list[str]]:
     if not picture.samples:
         return []
     sample = Sample.held_out(picture.data, picture.outcomes.kind, effort.cases(run.model))

@@ -10,5 +10,5 @@ SCORES = {
 }
 
 
-def score_text(name: str, value: float) -> str:
-    return f"{value:.1%}" if name.endswith("error_rate") else number_text(value)
+def score_text(name: str, value: float, digits: int = 3) -> str:
+    return f"{value:.1%}" if name.endswith("error_rate") else number_text(value, digits)

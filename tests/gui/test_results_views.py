@@ -1,0 +1,119 @@
+"""The Fit, Scores, Inputs and Predict views, in a browser."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+import netmc_studio as nm
+from netmc_studio.gui import predict_view
+from netmc_studio.gui.fit_view import FitView
+from netmc_studio.gui.inputs_view import InputsView
+from netmc_studio.gui.scores_text import score_text
+from netmc_studio.gui.scores_view import ScoresView
+from netmc_studio.workspace import Workspace
+
+MARKUP = "<b>size</b>"
+RANDOM = np.random.default_rng(0)
+TABLE = pd.DataFrame({MARKUP: RANDOM.normal(size=80), "kind": RANDOM.choice(["=a", "b"], 80)})
+TABLE["y"] = 10 * TABLE[MARKUP] + RANDOM.normal(size=80)
+TABLE["z"] = 5.0 * (TABLE["kind"] == "b") + RANDOM.normal(size=80)
+
+
+def workspace_for(targets=("y",), iterations=80):
+    inputs, targets = TABLE[[MARKUP, "kind"]], TABLE[list(targets)]
+    data = nm.Data(inputs[:60], targets[:60], inputs[60:], targets[60:])
+    run = nm.Run(nm.Model.suggest(data, hidden=[3]), data, chains=2, seed=1)
+    return Workspace(run.sample(iterations, updates="sample-sigmas heatbath hybrid 20 0.3"))
+
+
+def downloaded(page, button):
+    with page.expect_download() as download:
+        page.get_by_role("button", name=button).click()
+    return download.value.path()
+
+
+def test_the_fit_goes_from_the_prior_to_the_exact_score(open_view):
+    workspace = workspace_for(["y", "z"], iterations=0)
+    page = open_view(FitView, workspace, size=(420, 340))
+    expect(page.get_by_text("Draws from the prior")).to_be_visible()
+    expect(page.get_by_role("img", name=f"y against {MARKUP}")).to_be_visible()
+    page.get_by_label("Input to show").select_option("kind")
+    expect(page.get_by_role("img", name="y against kind")).to_be_visible()
+
+    workspace.runner.speed = 100
+    workspace.runner.play()
+    expect(page.get_by_role("img", name="predicted y against actual y")).to_be_visible()
+    expect(page.locator("dd").first).to_contain_text("≈")
+    workspace.runner.pause()
+    workspace.runner.wait()
+    page.get_by_label("Target to show").select_option("z")
+    exact = score_text("rmse", workspace.run.score()["z.rmse"])
+    expect(page.locator("dd").first).to_have_text(exact)
+    assert downloaded(page, "Save the fit as an image").read_bytes().startswith(b"\x89PNG")
+
+    workspace.set_burn_in(workspace.run.iteration)
+    expect(page.get_by_text("no draws after the burn-in")).to_be_visible()
+    workspace.reset()
+    expect(page.get_by_text("Draws from the prior")).to_be_visible()
+
+
+def test_scores_and_cross_validation(open_view):
+    workspace = workspace_for()
+    page = open_view(ScoresView, workspace, size=(780, 280))
+    exact = score_text("rmse", workspace.run.score()["rmse"])
+    expect(page.get_by_role("row", name="Test")).to_contain_text(exact)
+    expect(page.get_by_role("row", name="Baseline")).to_be_visible()
+    expect(page.get_by_role("img", name=re.compile("Residuals.*Calibration"))).to_be_visible()
+    iterations = page.get_by_label("Iterations for each fold")
+    iterations.fill("100000000")
+    page.get_by_role("button", name="Cross-validate").click()
+    page.get_by_role("button", name="Stop").click()
+    iterations.fill("30")
+    page.get_by_label("folds").fill("70")
+    page.get_by_role("button", name="Cross-validate").click()
+    expect(page.get_by_role("alert")).to_contain_text("60 rows")
+    page.get_by_label("folds").fill("3")
+    page.get_by_role("button", name="Cross-validate").click()
+    expect(page.get_by_role("row", name="3 folds")).to_contain_text("±")
+    workspace.edit(chains=3)
+    expect(page.get_by_role("row", name="3 folds")).to_have_count(0)
+
+
+def test_inputs_show_one_effect_on_request(open_view):
+    page = open_view(InputsView, workspace_for(["y", "z"]), size=(780, 280))
+    expect(page.get_by_role("img", name=re.compile("Relevance.*size.*kind"))).to_be_visible()
+    page.get_by_label("Prediction to show").select_option("z")
+    page.get_by_label("Effect to show").select_option("kind")
+    expect(page.get_by_text("The average z")).to_be_visible()
+    expect(page.get_by_role("img")).not_to_have_accessible_name(re.compile("size</b>"))
+
+
+def test_predictions_for_typed_and_uploaded_rows(open_view, monkeypatch, tmp_path):
+    monkeypatch.setattr(predict_view, "_MOST_ROWS_A_CHUNK", 30)
+    workspace = workspace_for()
+    page = open_view(predict_view.PredictView, workspace, size=(780, 280))
+    typed = page.get_by_role("textbox", name="New rows")
+    typed.fill("1.5,b")
+    typed.press("Enter")
+    mean = workspace.run.predict([[1.5, "b"]])["mean"][0]
+    expect(page.locator("td.predicted").first).to_have_text(f"{mean:.1f}")
+    expect(page.get_by_role("columnheader", name=MARKUP)).to_be_visible()
+    typed.fill("1.5,c")
+    typed.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("'c' was not seen in training")
+    expect(page.locator("td.predicted")).to_have_count(5)
+
+    TABLE[["kind", "z", MARKUP]].rename(columns={"z": "mean"}).to_csv(
+        tmp_path / "new.csv", index=False
+    )
+    page.get_by_label("File of new rows").set_input_files(tmp_path / "new.csv")
+    expect(page.get_by_text("new.csv: 80 rows. The first 50")).to_be_visible()
+    saved = pd.read_csv(downloaded(page, "Download CSV"))
+    assert list(saved)[:4] == ["kind", "mean.1", MARKUP, "mean"]
+    assert set(saved["kind"]) == {"'=a", "b"}
+    assert saved["q95"].to_numpy() == pytest.approx(workspace.run.predict(TABLE)["q95"], rel=1e-5)
+    page.get_by_role("button", name="Use the test cases").click()
+    expect(page.get_by_text("Test cases: 20 rows.")).to_be_visible()
