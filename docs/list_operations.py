@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from netmc_studio.operations.advice import draws_upper_sigmas
 from netmc_studio.operations.catalogue import CATALOGUE
 from netmc_studio.operations.declaration import Argument, Operation
 from netmc_studio.words import spell
@@ -28,11 +29,16 @@ def _row(operation: Operation) -> str:
         *(f"Also spelt `{alias}`." for alias in operation.aliases),
         "" if operation.exact else "**Inexact.**",
         "Needs a schedule." if operation.needs_schedule else "",
-        "Not for coupled chains." if operation.uncoupled else "",
+        _coupling(operation) if operation.uncoupled else "",
     ]
     text = " ".join(filter(None, sentences)).replace("|", r"\|")
     defaults = ", ".join(filter(None, map(_default, operation.arguments)))
     return f"| `{operation.usage}` | {text} | {defaults} |"
+
+
+def _coupling(operation: Operation) -> str:
+    condition = ", if the model has upper-level sigmas" * draws_upper_sigmas(operation)
+    return f"Not for coupled chains{condition}."
 
 
 def _default(argument: Argument) -> str:

@@ -75,6 +75,16 @@ def test_neals_sequence_is_built_by_pointer_alone(compose):
     assert page.workspace.run.sequence == parse_updates(wanted)
 
 
+def test_a_block_is_found_by_name_or_by_its_help(compose):
+    page = compose("negate")
+    button(page, "Add block").press("Enter")
+    for typed, text in [("heat", "negate heatbath"), ("hamiltonian", "negate heatbath hybrid 100")]:
+        page.keyboard.type(typed)
+        expect(button(page, "Add repeat")).to_be_disabled()
+        page.keyboard.press("Enter")
+        expect(page.text).to_have_value(text)
+
+
 def test_blocks_are_dragged_nested_switched_off_and_removed(compose):
     page = compose("heatbath negate repeat 2")
     drag(page, button(page, "Move heatbath"), block(page, "repeat"), 0.7)
@@ -146,6 +156,29 @@ def test_presets_and_options(compose):
     assert (page.workspace.setup.schedule, page.workspace.setup.coupled) == ("0:+5", True)
 
 
+def test_a_schedule_and_coupling_come_and_go_with_what_needs_them(compose):
+    page = compose(HMC)
+    button(page, "Add block").click()
+    button(page, "Add sim-temp").click()
+    expect(button(page, "Options")).to_have_text("tempered")
+    page.keyboard.press("Escape")
+    button(page, "Remove sim-temp").click()
+    expect(button(page, "Options")).to_have_text("Options")
+    for preset, shown in [("Coupled chains", "coupled"), ("Standard HMC", "Options")]:
+        page.get_by_role("combobox", name="Presets").select_option(label=preset)
+        expect(button(page, "Options")).to_have_text(shown)
+
+
+def test_the_biases_of_a_schedule_are_set(compose):
+    page = compose(HMC)
+    page.text.fill(f"{HMC} rand-dir sim-temp")
+    page.keyboard.press("Enter")
+    button(page, "Options").click()
+    button(page, "Set biases").click()
+    expect(page.get_by_role("textbox", name="Tempering schedule")).to_have_value(re.compile("@"))
+    assert any(page.workspace.run.schedule.biases)
+
+
 def test_auto_expands_into_what_it_runs(compose):
     page = compose("auto")
     chosen = page.workspace.run.sequence
@@ -164,7 +197,7 @@ def test_a_stepsize_far_too_large_shows_and_is_fixed(compose):
     button(page, "Try 10").click()
     expect(field(page, "hybrid factor")).to_have_value("10")
     button(page, "Tune").click()
-    expect(page.get_by_text("Stepsizes tuned.")).to_be_visible()
+    expect(page.get_by_text("Tuned.")).to_be_visible()
     assert parse_updates(page.workspace.setup.updates)[(2,)]["factor"] < 2
 
 

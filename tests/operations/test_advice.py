@@ -18,6 +18,18 @@ ARD = Model.parse("2 3 1 / ih=0.2:0.5:1 bh=0.1:0.5 ho=1 bo=1", "real 0.05:0.5")
         (FIXED, "heatbath 0.9 hybrid 9", "doubles back", "heatbath 0.9 hybrid 9 negate"),
         (FIXED, "sample-sigmas", "the weights", "sample-sigmas heatbath hybrid 100:10 0.3"),
         (FIXED, "off repeat 2 heatbath hybrid 9", "the weights", "repeat 2 heatbath hybrid 9"),
+        (
+            Model.parse("2 1 / io=1:2 ao=2", "binary"),
+            "heatbath joint-hybrid 9",
+            "sigma of ao.",
+            "sample-lower-hyper heatbath joint-hybrid 9",
+        ),
+        (
+            Model.parse("2 1 / io=1", "real 1:::?"),
+            "heatbath hybrid 9",
+            "updates the noise's tails",
+            "sample-sigmas heatbath hybrid 9",
+        ),
         (ARD, "heatbath hybrid 9", "ih0, bh0, the noise", "sample-sigmas heatbath hybrid 9"),
         (
             ARD,

@@ -67,7 +67,8 @@ def blocks(draw, catalogue, depth=0, tempered=False):
         if not (tempered and each.needs_schedule) and not (depth == 3 and each.has_body)
     ]
     groups = [each for each in operations if each.has_body]
-    operation = draw(st.sampled_from(operations) | st.sampled_from(groups or operations))
+    pool = groups if groups and draw(st.booleans()) else operations
+    operation = pool[draw(st.integers(0, len(pool) - 1))]
     block = Block.new(operation)
     # One argument at a time, since a wholly random set seldom passes the operation's check.
     for argument in operation.arguments:

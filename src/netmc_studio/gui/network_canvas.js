@@ -12,7 +12,8 @@ function canvas(editor) {
   const bundles = scene.groups.filter((group) => group.kind === "weights");
   const start = link && plan.columns[link.source];
   return h("div.drawing", {
-    class: plan.gap < GAP.roomy * plan.em && "tight",
+    class: [plan.gap < GAP.roomy * plan.em && "tight", scene.layers.length > 4 && "deep", link && "linking"]
+      .filter(Boolean).join(" "),
     style: `width:${plan.width}px;height:${plan.height}px`,
   },
     h("svg", { "aria-hidden": true },
@@ -96,7 +97,7 @@ function tiles(editor, plan, layer) {
     const width = values ? size : Math.min(size, 1.1 * plan.em) * (0.3 + 0.65 * relevance);
     const style = at(x, y, `width:${width}px;height:${width}px;--zoom:${(5 * plan.em) / size}`);
     if (!values) return h("span.unit", { class: unused, style, onpointerdown });
-    const drawn = (node) => paintFunction(node, values, 100, sketch.side);
+    const drawn = (node) => paintFunction(node, values, 100, sketch.side, editor.colours);
     return h("canvas.tile", { class: unused, style, onpointerdown, drawn });
   });
 }

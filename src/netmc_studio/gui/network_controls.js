@@ -54,6 +54,7 @@ function toggle(label, checked, set, attributes = {}) {
 function alphaRow(label, alpha, initial, set, attributes) {
   return row(
     toggle(label, alpha, (on) => set(on ? initial : null), attributes),
+    alpha && h("span.alpha", { "aria-hidden": true }, "α"),
     alpha && stepper(`${label}, alpha`, alpha, (value) => set(value > 0 ? value : -1)));
 }
 

@@ -47,7 +47,8 @@ function update(node, description) {
   patch(node, description.children);
   for (const name in { ...before, ...attributes }) {
     const value = attributes[name];
-    if (name.startsWith("on")) node[name] = value;
+    // A handler that happened to return false would cancel the event, even a press of Tab.
+    if (name.startsWith("on")) node[name] = value && ((event) => void value(event));
     else if (name === "value" || name === "checked") {
       // `editing` is set while a field holds what the user has not yet committed.
       if (!node.editing && String(node[name]) !== String(value)) node[name] = value;

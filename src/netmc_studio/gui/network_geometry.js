@@ -23,14 +23,16 @@ function chipsOf(scene, layer) {
 function arrange(scene, { width, height, em }) {
   const { layers } = scene;
   const last = layers.length - 1;
-  const labelRoom = (layer, share) => {
+  // Labels may take their part of what the layers can spare. If it scrolls anyway, they keep it.
+  const spare = (gap) => width - last * gap * em;
+  const usual = spare(GAP.least) < 5.6 * em ? 0.53 * width : Math.min(0.53 * width, spare(GAP.least));
+  const labelRoom = (layer, part) => {
     const labels = layer.nodes.slice(0, scene.choices.drawn).map((node) => node.label.length);
-    const wanted = (Math.max(...labels) * 0.5 + 2.2) * em;
-    const spare = (width - last * GAP.least * em) * share * 1.9;
-    return Math.max(2.8 * em, Math.min(wanted, share * width, spare));
+    const wanted = (Math.max(...labels) * 0.47 + 2.2) * em;
+    return Math.max(2.8 * em, Math.min(wanted, part * Math.max(usual, spare(GAP.wide))));
   };
-  const left = labelRoom(layers[0], 0.32);
-  const right = labelRoom(layers[last], 0.21);
+  const left = labelRoom(layers[0], 0.6);
+  const right = labelRoom(layers[last], Math.max(0.4, 1 - left / usual));
   const gap = Math.max((width - left - right) / last, GAP.least * em);
   const skips = scene.groups.filter(isSkip)
     .sort((a, b) => a.destination - a.source - (b.destination - b.source));

@@ -33,6 +33,7 @@ function layerEditor(editor, layer) {
       { title: "Each unit gets its own multiplier for the width of its incoming weights and bias" }),
     later.map((other) => row(presence(`Weights to ${scene.layers[other].title}`, "weights",
       layer, other, () => send("connect", [layer, other])))),
+    activation && note("Drag from one layer to another to connect them."),
     layer === 0 && [note("Inputs in use"), nodes.map(({ label, units, used }, k) => row(
       toggle(label, used, (on) => send("omit", [units, !on])),
       editor.posterior && h("meter",

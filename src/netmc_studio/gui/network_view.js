@@ -108,6 +108,8 @@ class Editor {
   }
 
   draw() {
+    const style = getComputedStyle(document.documentElement);
+    this.colours = ["--nm-negative", "--nm-positive"].map((name) => style.getPropertyValue(name));
     if (this.scene) patch(this.root, layout(this).filter(Boolean));
   }
 

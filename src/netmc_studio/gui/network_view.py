@@ -1,7 +1,6 @@
 """The network and its priors, as a picture and as text that follow each other."""
 
 import json
-from pathlib import Path
 from typing import Any, ClassVar
 
 import param
@@ -13,7 +12,7 @@ from netmc_studio.gui.network_posterior import describe_posterior
 from netmc_studio.gui.network_scene import describe
 from netmc_studio.gui.network_sketch import ALL_INPUTS, Probe
 from netmc_studio.gui.prior_picture import prior_picture
-from netmc_studio.gui.view import THEME, View
+from netmc_studio.gui.view import THEME, View, read_assets
 from netmc_studio.model import Model
 from netmc_studio.workspace import Workspace
 
@@ -30,16 +29,12 @@ _SCRIPTS = (
 )
 
 
-def _read(*names: str) -> str:
-    return "\n".join(Path(__file__).with_name(name).read_text(encoding="utf-8") for name in names)
-
-
 class NetworkEditor(JSComponent):
     scene = param.String("null", doc="JSON: the model, and the answer to the last command")
     posterior = param.String("null", doc="JSON: what the run adds to the picture")
 
-    _esm = _read(*_SCRIPTS)
-    _stylesheets: ClassVar = [THEME, _read("network_view.css", "prior_editor.css")]
+    _esm = read_assets(*_SCRIPTS)
+    _stylesheets: ClassVar = [THEME, read_assets("network_view.css", "prior_editor.css")]
 
 
 class NetworkView(View):
@@ -82,6 +77,8 @@ class NetworkView(View):
                 self.workspace.edit(model=model)
         except InputError as error:
             self._show(self.workspace.setup.model, error=error)
+        except IndexError:  # It was sent before the page had heard that the layer was removed.
+            self._show(self.workspace.setup.model)
 
     def _probe(self, model: Model) -> Probe:
         return Probe.of(model, self.workspace.setup.data, self._picture_settings["along"])

@@ -25,7 +25,7 @@ function priorPicture(editor) {
       title: `Draws of ${output}. Heights are compressed, so that small and large ones both show.`,
     },
       picture.side ? picture.heights.map((heights) => h("canvas", {
-        drawn: (node) => paintFunction(node, heights, 900, picture.side),
+        drawn: (node) => paintFunction(node, heights, 900, picture.side, editor.colours),
       })) : curves(picture.heights),
       h("span.swings", {}, `vary by ${picture.swings.map(numberText).join(" to ")}`)));
 }
@@ -41,19 +41,22 @@ function curves(functions) {
 }
 
 // Blue where positive and orange where negative: a surface of `side` by `side`, or else a curve.
-function paintFunction(node, values, largest, side) {
+function paintFunction(node, values, largest, side, colours) {
   if (node.painted === values) return;
   node.painted = values;
   node.width = node.height = side ?? 2 * values.length;
   const context = node.getContext("2d");
-  const style = getComputedStyle(node.isConnected ? node : document.documentElement);
-  const colours = ["--nm-negative", "--nm-positive"].map((name) => style.getPropertyValue(name));
   if (side) {
-    values.forEach((value, k) => {
-      context.fillStyle = colours[Number(value > 0)];
-      context.globalAlpha = Math.abs(value / largest) ** 0.75;
-      context.fillRect(k % side, Math.floor(k / side), 1, 1);
+    const channels = colours.map((colour) => {
+      context.fillStyle = colour; // which reads back as #rrggbb
+      return context.fillStyle.match(/\w\w/g).map((pair) => parseInt(pair, 16));
     });
+    const image = new ImageData(side, side);
+    values.forEach((value, k) => {
+      image.data.set(channels[Number(value > 0)], 4 * k);
+      image.data[4 * k + 3] = 255 * Math.abs(value / largest) ** 0.75;
+    });
+    context.putImageData(image, 0, 0);
     return;
   }
   const middle = node.height / 2;

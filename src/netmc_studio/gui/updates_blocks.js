@@ -14,7 +14,9 @@ function make(tag, attributes = {}, ...children) {
 const pathAfter = (path) => [...path.slice(0, -1), path.at(-1) + 1];
 
 function familyColour(ui, family) {
-  const families = [...new Set(Object.values(ui.operations).map((each) => each.family))];
+  const movers = Object.values(ui.operations).filter((each) => !each.hasBody);
+  const families = [...new Set(movers.map((each) => each.family))];
+  if (!families.includes(family)) return "--family: var(--nm-muted)";
   const turn = (families.indexOf(family) * 137.5) % 360;
   return `--family: oklch(from var(--nm-positive) l c calc(h + ${turn}))`;
 }
@@ -98,10 +100,11 @@ function makeBlock(ui, { name, body }, path, fixed) {
   remove.onclick = () => send("remove");
   const title = make("span", { class: "name" }, name, inexactMark(operation));
   const settings = makeSettings(ui, name, send, fixed);
+  settings.node.prepend(title); // so that arguments that wrap run under it
   const meter = (kind, label) =>
     make("span", { class: `meter blank ${kind}`, role: "meter", "aria-label": `${name} ${label}` });
   const meters = { rejected: meter("rejected", "rejection rate"), time: meter("time", "time share") };
-  const row = make("div", { class: "row" }, !fixed && [grip, power], title, settings.node);
+  const row = make("div", { class: "row" }, !fixed && [grip, power], settings.node);
   row.append(meters.rejected, meters.time, fixed ? make("span", { class: "remove" }) : remove);
   const node = make(
     "div",

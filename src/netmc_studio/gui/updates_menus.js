@@ -36,13 +36,18 @@ function makePalette(ui) {
   const usage = make("div", { class: "code" });
   const help = make("div", { class: "muted" });
   const say = (first, second) => ([usage.textContent, help.textContent] = [first, second]);
-  const hint = () => say("", "Click a block to add it, or drag it into place. ≈ marks inexact ones.");
+  const hint = () => {
+    const how = ui.model.tree.auto ? "start your own sequence in place of auto" : "add it, or drag it into place";
+    say("", `Click a block to ${how}. ≈ marks inexact ones.`);
+  };
+  const chips = new Map();
   const chip = ([name, operation]) => {
     const label = operation.exact ? name : `${name} (inexact)`;
     const button = make("button", { "aria-label": `Add ${label}` }, name, inexactMark(operation));
     button.onclick = (event) => (event.detail && button.wasDragged) || addBlock(ui, name);
-    button.onpointerenter = button.onfocus = () => say(operation.usage, helpFor(name, operation));
+    button.onpointerenter = button.onfocus = () => say(operation.usage, operation.help + (operation.exact ? "" : " It is inexact."));
     makeDraggable(ui, button, name, { drop: (slot) => addBlock(ui, name, slot) });
+    chips.set(name, button);
     return button;
   };
   const families = Map.groupBy(Object.entries(ui.operations), ([, each]) => each.family);
@@ -50,9 +55,44 @@ function makePalette(ui) {
     make("span", { class: "family muted" }, family),
     make("div", { class: "chips", style: familyColour(ui, family) }, members.map(chip)),
   ]);
-  hint();
+  ui.addButton.addEventListener("click", hint);
   const grid = make("div", { class: "palette", onpointerleave: hint }, sections);
-  return attachMenu(ui.addButton, "Palette", grid, make("div", { class: "about" }, usage, help));
+  const about = make("div", { class: "about" }, make("div", {}, usage, help), makeSearch(ui, chips));
+  return attachMenu(ui.addButton, "Palette", grid, about);
+}
+
+// Blocks that do not match fade where they are, so nothing moves. Enter adds the best match.
+function makeSearch(ui, chips) {
+  const search = make("input", {
+    type: "search",
+    "aria-label": "Find a block",
+    placeholder: "Find a block",
+    autofocus: true,
+  });
+  let best;
+  search.oninput = () => {
+    const wanted = search.value.trim().toLowerCase();
+    const rank = (name) => {
+      const { family, help } = ui.operations[name];
+      const own = name.toLowerCase();
+      const inHelp = `${family} ${help}`.toLowerCase().includes(wanted);
+      return [own === wanted, own.startsWith(wanted), own.includes(wanted), inHelp].indexOf(true);
+    };
+    const found = [...chips.keys()].filter((name) => rank(name) >= 0);
+    best = wanted ? found.toSorted((a, b) => rank(a) - rank(b))[0] : undefined;
+    for (const [name, button] of chips) {
+      button.disabled = !found.includes(name);
+      button.classList.toggle("best", name === best);
+    }
+    chips.get(best)?.onfocus();
+  };
+  search.onkeydown = ({ key }) => {
+    if (key !== "Enter" || !best) return;
+    addBlock(ui, best);
+    search.value = "";
+    search.oninput();
+  };
+  return search;
 }
 
 function openPicker(ui, input, argument, set) {
@@ -135,6 +175,8 @@ function makeOptions(ui, button) {
     spellcheck: "false",
     onchange: () => ui.send("schedule", { text: schedule.value }),
   });
+  const biases = make("button", { onclick: () => ui.send("biases") });
+  biases.title = "Biases the schedule so that sim-temp visits every temperature";
   const coupled = make("input", { type: "checkbox", role: "switch", "aria-label": "Coupled chains" });
   coupled.onchange = () => ui.send("couple", { on: coupled.checked });
   const problem = make("div", { class: "problem", role: "alert" });
@@ -146,7 +188,8 @@ function makeOptions(ui, button) {
     "div",
     { class: "options" },
     option("Integrator", integrator.node, "How trajectories are followed. Auto chooses its own."),
-    option("Tempering", schedule, "Inverse temperatures below 1. 0.1:10 is ten of them, from 0.1 up."),
+    option("Tempering", make("div", { class: "chips" }, schedule, biases),
+      "Inverse temperatures below 1. 0.1:10 is ten of them, from 0.1 up."),
     option("Coupled", coupled, "Chains share their random numbers, so they can meet exactly."),
   );
   const menu = attachMenu(button, "Options", grid, problem);
@@ -154,6 +197,9 @@ function makeOptions(ui, button) {
   const show = () => {
     const { setup, tree } = ui.model;
     integrator.show();
+    biases.hidden = !setup.schedule;
+    biases.disabled = Boolean(ui.model.tuning);
+    biases.textContent = ui.model.tuning === "biases" ? "Setting…" : "Set biases";
     coupled.checked = setup.coupled;
     if (setup.schedule !== shownSchedule) schedule.value = shownSchedule = setup.schedule;
     const { method } = tree.trajectory;

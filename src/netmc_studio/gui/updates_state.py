@@ -9,6 +9,7 @@ from netmc_studio.operations.declaration import Argument, Operation
 from netmc_studio.operations.parse import INTEGRATOR_OPTIONS
 from netmc_studio.operations.presets import PRESETS
 from netmc_studio.operations.sequence import Block, Path
+from netmc_studio.sampling.statistics import OperationStats
 from netmc_studio.words import spell
 
 _COUNTS = (0, 1, 2, 3, 5, 10, 20, 30, 50, 100, 200, 500, 1000, 2000)
@@ -36,6 +37,13 @@ def describe_block(block: Block) -> dict[str, Any]:
         "flags": sorted(block.flags),
         "values": {each.name: _describe_value(block, each) for each in block.operation.arguments},
         "body": [describe_block(inner) for inner in block.body],
+    }
+
+
+def describe_stats(stats: dict[Path, OperationStats]) -> dict[str, Any]:
+    return {
+        path_key(path): {"rejected": measured(each.rejection), "time": measured(each.time_share)}
+        for path, each in stats.items()
     }
 
 

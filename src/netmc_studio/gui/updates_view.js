@@ -1,6 +1,7 @@
 // The composer's frame: toolbar, advice, the line of help and the text box.
 
 const TYPING_PAUSE_MILLISECONDS = 120;
+const NOTE_MILLISECONDS = 5000;
 
 function makeTextBox(ui) {
   const node = make("textarea", { "aria-label": "Updates", rows: 1, spellcheck: "false" });
@@ -65,6 +66,7 @@ export function render({ model }) {
   const problem = make("div", { class: "problem", role: "alert" });
   const helpOf = new WeakMap();
   let note = "";
+  let noteTimer;
   const ui = {
     model,
     operations: model.choices.operations,
@@ -81,10 +83,10 @@ export function render({ model }) {
   const showHelp = (event) => {
     const pointed = event?.composedPath().find((node) => helpOf.has(node));
     const idle = model.tree.auto
-      ? "Nothing to set. Or expand it, pick a preset, or add your own blocks."
+      ? "Nothing to set. To take over, expand it or pick a preset."
       : "Each iteration runs these from top to bottom.";
     const draft = model.tree.draft && "Enter applies this text, and Esc takes it back.";
-    help.title = help.textContent = draft || helpOf.get(pointed) || note || idle;
+    help.title = help.textContent = draft || note || helpOf.get(pointed) || idle;
   };
   const text = makeTextBox(ui);
   const tune = make("button", { onclick: () => ui.send("tune") });
@@ -116,8 +118,9 @@ export function render({ model }) {
   };
   const showTuning = () => {
     tune.hidden = model.tree.auto;
-    tune.disabled = model.tuning;
-    tune.textContent = model.tuning ? "Tuning…" : "Tune";
+    tune.disabled = Boolean(model.tuning);
+    tune.textContent = model.tuning === "tune" ? "Tuning…" : "Tune";
+    options.show();
   };
   let shownKind;
   const show = () => {
@@ -129,7 +132,6 @@ export function render({ model }) {
     const lost = model.tree.auto || (parent.length && !parentNode?.classList.contains("group"));
     if (lost && !ui.awaited) ui.selected = ui.nextPlace = undefined;
     text.show();
-    options.show();
     showAdvice(ui, advice);
     showTuning();
     showNextPlace();
@@ -163,7 +165,13 @@ export function render({ model }) {
     ui.refused = Boolean(reply.problem);
     if (ui.refused) show();
     ui.refused = false;
-    if (note) showHelp();
+    if (!note) return;
+    showHelp();
+    clearTimeout(noteTimer);
+    noteTimer = setTimeout(() => {
+      note = "";
+      showHelp();
+    }, NOTE_MILLISECONDS);
   });
   palette.addEventListener("toggle", showNextPlace);
   model.on("tree", show);

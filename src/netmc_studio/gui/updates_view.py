@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import asyncio
-import pathlib
 import re
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from typing import Any, ClassVar
 
@@ -14,21 +14,33 @@ from panel.custom import JSComponent
 
 from netmc_studio.errors import InputError
 from netmc_studio.gui.updates_edits import EDITS
-from netmc_studio.gui.updates_state import describe_block, describe_choices, measured, path_key
-from netmc_studio.gui.view import THEME, View
+from netmc_studio.gui.updates_state import (
+    describe_block,
+    describe_choices,
+    describe_stats,
+    measured,
+    path_key,
+)
+from netmc_studio.gui.view import THEME, View, read_assets
 from netmc_studio.operations.advice import Advice, advise, coupling_obstacles
 from netmc_studio.operations.parse import parse_updates
 from netmc_studio.operations.presets import PRESETS, STARTER_SCHEDULE
 from netmc_studio.operations.sequence import AUTO, Path, Sequence, is_auto
+from netmc_studio.run import Run
+from netmc_studio.tuning import tune_stepsizes
 from netmc_studio.workspace import Workspace
 
 # One or two rejections in a row say nothing about a stepsize.
 ITERATIONS_BEFORE_ADVICE = 10
 
 
-def _read(*names: str) -> str:
-    paths = (pathlib.Path(__file__).with_name(f"updates_{name}") for name in names)
-    return "\n".join(path.read_text(encoding="utf-8") for path in paths)
+def _blocks_of(text: str) -> Sequence:
+    """The blocks that the user has placed: none, under `auto`."""
+    return Sequence() if is_auto(text) else parse_updates(text)
+
+
+def _needs_schedule(text: str) -> bool:
+    return any(block.operation.needs_schedule for _, block in _blocks_of(text).active())
 
 
 class UpdatesEditor(JSComponent):
@@ -38,10 +50,12 @@ class UpdatesEditor(JSComponent):
     stats = param.Dict({})
     advice = param.List()
     lit = param.String()
-    tuning = param.Boolean()
+    tuning = param.String(doc="The action that is being worked on, if any")
 
-    _esm = _read("blocks.js", "drag.js", "menus.js", "view.js")
-    _stylesheets: ClassVar = [THEME, _read("view.css", "blocks.css")]
+    _esm = read_assets(
+        "updates_blocks.js", "updates_drag.js", "updates_menus.js", "updates_view.js"
+    )
+    _stylesheets: ClassVar = [THEME, read_assets("updates_view.css", "updates_blocks.css")]
 
 
 class UpdatesView(View):
@@ -76,6 +90,8 @@ class UpdatesView(View):
         sequence = self._draft or (workspace.run.sequence if auto else self._own_sequence())
         running = workspace.started and sequence == workspace.run.sequence
         stats = workspace.run.operation_stats() if running else {}
+        # Auto clears its tallies at each new stepsize, which should not blank the meters.
+        is_retuning = auto and stats and not any(each.time_share > 0 for each in stats.values())
         self._advice = [] if auto or self._draft else self._advise(sequence, stats)
         self.panel.param.update(
             tree={
@@ -84,13 +100,7 @@ class UpdatesView(View):
                 "blocks": [describe_block(block) for block in sequence.blocks],
                 "trajectory": asdict(sequence.trajectory),
             },
-            stats={
-                path_key(path): {
-                    "rejected": measured(each.rejection),
-                    "time": measured(each.time_share),
-                }
-                for path, each in stats.items()
-            },
+            stats=self.panel.stats if is_retuning else describe_stats(stats),
             advice=[
                 {"problem": each.problem, "remedy": each.remedy, "path": path_key(each.path or ())}
                 for each in self._advice
@@ -98,9 +108,7 @@ class UpdatesView(View):
         )
 
     def _own_sequence(self) -> Sequence:
-        """The blocks that the user has placed: none, under `auto`."""
-        text = self.workspace.setup.updates
-        return Sequence() if is_auto(text) else parse_updates(text)
+        return _blocks_of(self.workspace.setup.updates)
 
     def _advise(self, sequence: Sequence, stats: dict) -> list[Advice]:
         setup, rejection = self.workspace.setup, {}
@@ -140,13 +148,13 @@ class UpdatesView(View):
         self._set_updates(str(edited) if edited.blocks else AUTO)
 
     def _set_updates(self, text: str, **changes: Any) -> None:
-        if is_auto(text):
-            text = AUTO
-        elif not self.workspace.setup.schedule and any(
-            block.operation.needs_schedule for _, block in parse_updates(text).active()
-        ):
-            changes["schedule"] = STARTER_SCHEDULE
-        self._edit(updates=text.strip(), **changes)
+        """The starter schedule comes with the first block that needs it and goes with the last."""
+        setup = self.workspace.setup
+        if _needs_schedule(text):
+            changes["schedule"] = setup.schedule or STARTER_SCHEDULE
+        elif setup.schedule == STARTER_SCHEDULE and _needs_schedule(setup.updates):
+            changes["schedule"] = None
+        self._edit(updates=AUTO if is_auto(text) else text.strip(), **changes)
 
     def _edit(self, **changes: Any) -> None:
         replace(self.workspace.setup, **changes).new_run()  # Refuses what cannot run together.
@@ -166,9 +174,13 @@ class UpdatesView(View):
         self._on_draft(self.workspace.setup.updates)
         self._set_updates(text)
 
-    def _on_preset(self, index: int) -> None:
-        preset = PRESETS[index]
-        self._set_updates(preset.updates, **({"coupled": True} if preset.coupled else {}))
+    def _on_preset(self, index: int) -> str:
+        preset, setup = PRESETS[index], self.workspace.setup
+        hindered = any(coupling_obstacles(_blocks_of(preset.updates), setup.model))
+        self._set_updates(
+            preset.updates, coupled=preset.coupled or (setup.coupled and not hindered)
+        )
+        return "That cannot be coupled, so coupling is off." if setup.coupled and hindered else ""
 
     def _on_expand(self) -> None:
         self._set_updates(str(self.workspace.run.sequence))
@@ -195,24 +207,39 @@ class UpdatesView(View):
         return "Blocks that cannot be coupled were changed to suit."
 
     def _on_tune(self) -> None:
-        if not self.panel.tuning:
-            self.panel.tuning = True
-            pn.state.execute(self._tune)
+        self._in_background("tune", _tuned_stepsizes)
 
-    async def _tune(self) -> None:
-        setup = self.workspace.setup
-        try:
-            from netmc_studio.tuning import tune_stepsizes
+    def _on_biases(self) -> None:
+        self._in_background("biases", _tuned_biases)
 
-            tuned = await asyncio.to_thread(tune_stepsizes, self.workspace.run, setup.updates)
-            if self.workspace.setup != setup:
-                raise InputError("The set-up changed during tuning, so the stepsizes were kept.")
-            self._set_updates(tuned)
-            changed = tuned != setup.updates
-            self._reply(
-                "tune", note="Stepsizes tuned." if changed else "No stepsize needed a change."
-            )
-        except InputError as error:
-            self._report("tune", error)
-        finally:
-            self.panel.tuning = False
+    def _in_background(self, action: str, find: Callable[[Run], dict[str, str]]) -> None:
+        """`find` takes some seconds to give changes to the set-up."""
+        if self.panel.tuning:
+            return
+        setup, run = self.workspace.setup, self.workspace.run
+        self.panel.tuning = action
+
+        async def work() -> None:
+            try:
+                changes = await asyncio.to_thread(find, run)
+                if self.workspace.setup != setup:
+                    raise InputError("The set-up changed meanwhile, so nothing was tuned.")
+                self._edit(**changes)
+                changed = self.workspace.setup != setup
+                self._reply(action, note="Tuned." if changed else "Nothing needed a change.")
+            except InputError as error:
+                self._report(action, error)
+            finally:
+                self.panel.tuning = ""
+
+        pn.state.execute(work)
+
+
+def _tuned_stepsizes(run: Run) -> dict[str, str]:
+    return {"updates": tune_stepsizes(run, run.updates)}
+
+
+def _tuned_biases(run: Run) -> dict[str, str]:
+    from netmc_studio.analysis.tempering import tune_biases
+
+    return {"schedule": str(tune_biases(run))}

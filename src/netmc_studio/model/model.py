@@ -92,6 +92,12 @@ class Model:
 
         return evaluate(self, data, weights, sigmas)
 
+    def plot_prior(self, data: "Data | None" = None) -> Any:
+        """Functions drawn from the prior, as a HoloViews object."""
+        from netmc_studio.gui.figures import plot_prior
+
+        return plot_prior(self, data)
+
 
 def ends_for(data: "Data", likelihood: Likelihood) -> tuple[int, int]:
     """The numbers of inputs and outputs that a network needs for this data."""

@@ -5,12 +5,15 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from netmc_studio.model import Model
+from netmc_studio.operations.declaration import Operation
 from netmc_studio.operations.parse import parse_updates
 from netmc_studio.operations.sequence import Block, Path, Sequence
 
 HIGH_REJECTION = 0.9
 _STEP_ARGUMENTS = ("factor", "step")
-_SIGMA_LEVELS = ("lower-hyper", "upper-hyper", "lower-noise", "upper-noise")
+_TAILS = "the noise's tails"
+_UPPER_LEVELS = ("upper-hyper", "upper-noise")
+_SIGMA_LEVELS = ("lower-hyper", "lower-noise", *_UPPER_LEVELS)
 
 
 @dataclass(frozen=True)
@@ -75,7 +78,14 @@ def missing_negate(sequence: Sequence) -> Iterator[Advice]:
 
 def frozen_sigmas(sequence: Sequence, model: Model) -> Iterator[Advice]:
     changed = _changed_by(sequence)
-    missed = {level: names for level, names in free_sigmas(model).items() if level not in changed}
+    free, network, noise = free_sigmas(model), model.network, model.likelihood.noise
+    if noise and noise.learnt_tail:
+        free.setdefault("upper-noise", [_TAILS])
+    missed = {level: names for level, names in free.items() if level not in changed}
+    # A trajectory can carry the sigmas along with the weights, but not the adjustments.
+    changes = (block.operation.changes for _, block in sequence.active())
+    if network.adjustments and not any("lower-hyper" in c and "weights" not in c for c in changes):
+        missed.setdefault("lower-hyper", [*map(network.adjustment_name, network.adjustments)])
     if not missed:
         return
     names = list(dict.fromkeys(name for names in missed.values() for name in names))
@@ -87,6 +97,8 @@ def frozen_sigmas(sequence: Sequence, model: Model) -> Iterator[Advice]:
         level = f"{min(levels)}-" if len(levels) == 1 else ""
         name = f"sample-{level}{min(kinds) if len(kinds) == 1 else 'sigmas'}"
     problem = f"Nothing updates the sigma{'s' if names[1:] else ''} of {listed}."
+    if names == [_TAILS]:
+        problem = f"Nothing updates {_TAILS}."
     yield Advice(problem, *_supply(sequence, name, (0,)))
 
 
@@ -139,10 +151,8 @@ def coupling_obstacles(sequence: Sequence, model: Model) -> Iterator[Advice]:
     for path, block in sequence.active():
         name, reason = block.operation.name, block.operation.uncoupled
         problem = f"Coupled chains cannot use {name}: {reason.rstrip('.')}."
-        changes = block.operation.changes
-        upper = {level for level in changes if level.startswith("upper-")}
-        if reason and upper and changes.issubset(_SIGMA_LEVELS):
-            if upper.intersection(free):  # otherwise there is nothing up there for it to draw
+        if reason and draws_upper_sigmas(block.operation):
+            if block.operation.changes.intersection(_UPPER_LEVELS, free):
                 yield Advice(problem, "Use a random grid", _on_grid(sequence, path), path)
         elif reason:
             fixed = sequence.replace(path, replace(block, enabled=False))
@@ -151,6 +161,12 @@ def coupling_obstacles(sequence: Sequence, model: Model) -> Iterator[Advice]:
             problem = f"Chains meet only on equal grids, so {name} needs a negative factor."
             fixed = sequence.replace(path, block.with_values(factor=-block["factor"]))
             yield Advice(problem, "Make it negative", fixed, path)
+
+
+def draws_upper_sigmas(operation: Operation) -> bool:
+    """Such an update hinders coupling only in a model that has some for it to draw."""
+    changes = operation.changes
+    return changes.issubset(_SIGMA_LEVELS) and not changes.isdisjoint(_UPPER_LEVELS)
 
 
 def _on_grid(sequence: Sequence, path: Path) -> Sequence:

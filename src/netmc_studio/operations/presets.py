@@ -29,6 +29,11 @@ PRESETS = (
         "repeat 10 sample-sigmas heatbath 0.95 hybrid 100:10 0.3 negate",
     ),
     Preset(
+        "Joint HMC",
+        "Long trajectories that move the weights and their sigmas together.",
+        "sample-sigmas heatbath joint-hybrid 600:5:20 0.3:-0.4",
+    ),
+    Preset(
         "Random-grid upper sigmas",
         "Standard HMC, with random-grid Metropolis moves for the upper-level sigmas.",
         "sample-lower-sigmas repeat 10 rgrid-upper-sigmas 0.5 end heatbath hybrid 100:10 0.3",
