@@ -107,24 +107,22 @@ def visit(browser, serve, caplog):
 @pytest.fixture
 def open_view(serve, visit):
     """Serves `view_class(workspace)` alone. The view is `page.view`."""
-    workspaces = []
+    views = []
 
     def open_it(view_class, workspace, size=(640, 360)):
-        views = []
-
         def build():
             views.append(view_class(workspace))
             Refresher(workspace, views[-1:]).start()
             return as_page(views[-1].panel)
 
-        workspaces.append(workspace)
         page = visit(serve(lambda: loopback_server(build)), size)
         page.view = views[-1]
         return page
 
     yield open_it
-    for workspace in workspaces:
-        workspace.runner.pause()
+    for view in views:
+        view.workspace.runner.pause()
+        view.close()
 
 
 @pytest.fixture

@@ -52,6 +52,25 @@ def test_upload_run_watch_and_pause(open_app, workspace, tmp_path):
     expect(count(page)).to_have_text(f"Iteration {paused_at + 1}")
 
 
+def test_new_updates_are_marked_on_the_traces_of_a_run_that_goes_on(open_app, workspace):
+    workspace.runner.speed = 30
+    page, run = open_app(workspace), workspace.run
+    button(page, "Run").click()
+    expect(count(page)).not_to_have_text("Iteration 0")
+    updates = page.get_by_role("textbox", name="Updates", exact=True)
+    updates.fill("sample-sigmas heatbath hybrid 3")
+    updates.press("Enter")
+    canvas = page.get_by_role("img", name="Energy")
+    point_at_the_end = """canvas => {
+        const clientX = canvas.getBoundingClientRect().right;
+        canvas.dispatchEvent(new PointerEvent("pointermove", { clientX }));
+        return canvas.title.endsWith("hybrid 3");
+    }"""
+    page.wait_for_function(point_at_the_end, arg=canvas.element_handle())
+    assert workspace.run is run
+    assert workspace.runner.playing
+
+
 def test_everything_is_on_one_screen_in_either_size_of_type(open_app):
     page = open_app()
     for _ in range(2):
@@ -77,15 +96,19 @@ def test_keys_history_and_settings(open_app, workspace):
     for key, iteration in [("s", 1), ("s", 2), ("0", 0), ("Control+z", 2), ("Control+Shift+z", 0)]:
         page.keyboard.press(key)
         expect(count(page)).to_have_text(f"Iteration {iteration}")
-    button(page, "History (1)").click()
+    button(page, "History").click()
     page.get_by_role("menuitem", name="Run 1").press("Enter")
     expect(count(page)).to_have_text("Iteration 2")
+
+    page.get_by_role("slider", name="Speed").press("Home")
+    expect(page.get_by_text("1 a second")).to_be_visible()
 
     seed = page.get_by_role("textbox", name="Seed", exact=True)
     seed.fill("")
     seed.press_sequentially("rs0\n")
     expect(page.get_by_text("'rs0' is not a whole number")).to_be_visible()
     assert (workspace.run.iteration, workspace.runner.playing) == (2, False)
+    assert workspace.runner.speed == 1
 
     button(page, "Examples").click()
     page.get_by_role("menuitem", name="Moons").click()
@@ -127,6 +150,8 @@ def test_a_failure_in_the_sampler_reaches_the_screen(open_app, workspace, monkey
     page = open_app(workspace)
     button(page, "Run").click()
     expect(page.get_by_text("The sampler stopped: division by zero")).to_be_visible()
+    page.get_by_text("The sampler stopped").click()
+    expect(page.get_by_text("The sampler stopped")).to_have_count(0)
 
 
 def test_a_reload_finds_its_run_and_a_stranger_does_not(open_app, visit):

@@ -5,6 +5,7 @@ from typing import ClassVar
 import panel as pn
 import param
 from panel.custom import Children, JSComponent
+from panel.viewable import Viewable
 
 from netmc_studio.gui.monitor import Monitor
 from netmc_studio.gui.view import THEME, Refresher, View, is_written, view_class
@@ -59,7 +60,7 @@ class App(View):
         self._panels["Monitor"] = self._monitor
         small = [(place, view_class(name)(workspace)) for place, name in BARS if is_written(name)]
         self._always_visible = [view for _, view in small]
-        placed = [("Monitor heading", self._monitor.tabs)]
+        placed: list[tuple[str, Viewable]] = [("Monitor heading", self._monitor.tabs)]
         placed += [(place, view.panel) for place, view in [*small, *self._panels.items()]]
         self.panel = self._screen = Screen(
             places=[place for place, _ in placed],
@@ -72,10 +73,14 @@ class App(View):
         self._refresher.start()
         self._screen.param.watch(self._reveal, "enlarged")
         self._monitor.tabs.param.watch(self._reveal, "chosen", precedence=1)
+        self._screen.on_msg(self._dismiss_error)
         pn.state.onload(workspace.runner.prepare)
 
     def close(self) -> None:
         self._refresher.stop()
+        self.close_views()
+
+    def close_views(self) -> None:
         for view in [*self._always_visible, *self._panels.values()]:
             view.close()
 
@@ -88,6 +93,9 @@ class App(View):
         compiling = runner.seconds_preparing > _SECONDS_BEFORE_SAYING_SO
         self._screen.busy = _COMPILING if compiling else ""
         self._screen.error = runner.error or self._refresher.error
+
+    def _dismiss_error(self, _message: object) -> None:
+        self.workspace.runner.error = self._refresher.error = self._screen.error = ""
 
     def _choose_views(self) -> None:
         panels = self._panels | {"Monitor": self._monitor.current}

@@ -61,7 +61,6 @@ class HistoryMenu(View):
 
     def show_setup(self) -> None:
         earlier = self.workspace.earlier_runs
-        self._menu.label = f"History ({len(earlier)})" if earlier else "History"
         self._menu.offer([self._item(attempt) for attempt in reversed(earlier)])
 
     def _item(self, attempt: Attempt) -> Item:

@@ -26,8 +26,8 @@ def chain_colour(chain: int) -> str:
 
 def styled_figure(**options: Any) -> figure:
     """A figure without tools that fills its box. `options` go to Bokeh's `figure`."""
-    defaults = {"sizing_mode": "stretch_both", "tools": "", "toolbar_location": None}
-    plot = figure(**(defaults | options))
+    options = {"sizing_mode": "stretch_both", "tools": "", "toolbar_location": None, **options}
+    plot = figure(**options)
     apply_style(plot)
     return plot
 

@@ -65,13 +65,13 @@ function allowFullScreen(model, el) {
 }
 
 function showMessages(model, el) {
+  el.querySelector("#error").onclick = () => model.send_msg("dismiss");
   for (const kind of ["busy", "notice", "error"]) {
     const line = el.querySelector(`#${kind}`);
     const show = () => {
       line.textContent = model[kind];
       line.getAnimations().forEach((fading) => (fading.currentTime = 0));
     };
-    line.onclick = () => (line.textContent = "");
     model.on(kind, show);
     show();
   }

@@ -35,12 +35,15 @@ class Visitors:
         self._new_workspace = new_workspace or (lambda: Workspace(EXAMPLES[0].setup()))
         self.workspaces: dict[str, Workspace] = {}  # the latest to arrive or leave is last
         self._open_pages: Counter[str] = Counter()
+        self._apps: set[App] = set()
 
     def page(self) -> pn.Template:
         name = pn.state.cookies.get(_COOKIE) or secrets.token_urlsafe()
         app = App(self.arrive(name))
+        self._apps.add(app)
 
         def leave(_session: object) -> None:
+            self._apps.discard(app)
             app.close()
             self.leave(name)
 
@@ -48,7 +51,8 @@ class Visitors:
         return as_page(app.panel, cookie=f"{_COOKIE}={name}; SameSite=Strict")
 
     def arrive(self, name: str) -> Workspace:
-        self.workspaces[name] = self.workspaces.pop(name, None) or self._new_workspace()
+        known = self.workspaces.pop(name, None)
+        self.workspaces[name] = known or self._new_workspace()
         self._open_pages[name] += 1
         return self.workspaces[name]
 
@@ -66,6 +70,9 @@ class Visitors:
             del self.workspaces[other]
 
     def close(self) -> None:
+        """Stop all work in the background, so that the process can end."""
+        for app in list(self._apps):
+            app.close_views()
         for workspace in list(self.workspaces.values()):
             workspace.runner.pause()
 

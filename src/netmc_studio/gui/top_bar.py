@@ -36,7 +36,7 @@ class RunControls(View):
             "redo": workspace.redo,
         }
         self.panel = self._buttons = RunButtons(speed=_notch(runner.speed), margin=0)
-        self._buttons.on_msg(self._obey)
+        self._buttons.on_msg(lambda message: self._obey(message.data))
         self._buttons.param.watch(self._set_speed, "speed")
 
     def tick(self) -> None:
@@ -59,8 +59,8 @@ class RunControls(View):
         if event.new != _notch(self.workspace.runner.speed):
             self.workspace.runner.speed = SPEEDS[event.new]
 
-    def _obey(self, message: param.parameterized.Event) -> None:
-        self._commands[message.data]()
+    def _obey(self, command: str) -> None:
+        self._commands[command]()
         self.tick()
 
 

@@ -7,7 +7,7 @@ import time
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import panel as pn
 
@@ -107,7 +107,7 @@ class Refresher:
     def _on_timer(self) -> None:
         # The server keeps a closed page's session for some seconds, and nobody sees it.
         # Panel drops the changes that are made while a page is loading.
-        context = self._document and self._document.session_context
+        context: Any = self._document and self._document.session_context
         if not context or (pn.state.loaded and context.session.connection_count):
             self.refresh()
 
