@@ -123,7 +123,8 @@ def test_cells_are_pasted_or_dropped_and_can_be_read_another_way(page):
         BIRDS,
     )
     page.locator(".data").dispatch_event("drop", {"dataTransfer": files})
-    assert data_of(page).name == "birds.csv"
+    assert (data_of(page).name, data_of(page).n_test) == ("birds.csv", 0)
+    assert choose(page, BIRDS + BIRDS).n_test == 12
 
 
 def test_markup_stays_text(page):

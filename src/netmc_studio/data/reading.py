@@ -85,6 +85,11 @@ def build_data(sheet: Sheet, choices: Choices, test_sheet: Sheet | None = None) 
     return Data.from_cases(cases)
 
 
+def data_for_app(sheet: Sheet) -> Data:
+    """A table as the app first takes it: with a test set, if it has rows to spare."""
+    return build_data(sheet, Choices(test=0.2 if len(sheet.frame) >= 50 else 0))
+
+
 def describe_columns(sheet: Sheet, choices: Choices) -> dict[str, Column]:
     """Each column's kind and standing, once the user's codes and kinds are allowed for."""
     columns = dict(sheet.columns)

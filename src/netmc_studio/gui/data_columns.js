@@ -67,14 +67,18 @@ function columnList(ui, { columns }) {
         barsOf(column)),
       h("button.predict", {
         "aria-label": `Predict ${name}`,
+        title: `Predict ${name}`,
         "aria-pressed": role === "target",
         onclick: () =>
           (role !== "target" || columns.filter((own) => own.role === role).length > 1) &&
           ui.command("columns", "target", name),
-      }, role === "target" ? "target" : "predict"));
+      }));
   };
   return [
     searchBox(ui, columns),
+    h("div.row.headings.muted", { key: "headings", "aria-hidden": true },
+      h("span", {}, `Inputs: ${columns.filter(({ role }) => role === "input").length} of ${columns.length} columns`),
+      h("span", {}, "Predict")),
     h("ul.columns", { key: "columns", "aria-label": "Columns" }, matchingColumns(ui, columns).map(row)),
     problemAt(ui, "columns"),
   ];

@@ -7,8 +7,8 @@ const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], Arrow
 
 function drawingPad(ui, drawing) {
   const blanks = h("div.row", { key: "blanks" },
-    h("span.muted", {}, "Start a blank"),
-    h("button", { "aria-label": "Start a blank curve", onclick: () => ui.command("pad", "blank", false) }, "curve"),
+    h("span.muted", {}, "Blank"),
+    h("button", { title: "Start a blank curve", "aria-label": "Start a blank curve", onclick: () => ui.command("pad", "blank", false) }, "curve"),
     h("button", { "aria-label": "Start two blank classes", onclick: () => ui.command("pad", "blank", true) }, "two classes"));
   if (!drawing) {
     const why = "You can draw on a curve with one input, or on two classes with two inputs, of up to 2,000 points.";
@@ -19,7 +19,7 @@ function drawingPad(ui, drawing) {
   if (ui.tool >= brushes.length) ui.tool = 0;
   const tool = (value, text, label) =>
     h("button", { "aria-pressed": ui.tool === value, "aria-label": label, title: label, onclick: () => ui.set({ tool: value }) },
-      value !== "erase" && h("span.dot", { class: colourOf(drawing, value) }), text);
+      value !== "erase" && h("span.dot", { style: colourOf(drawing, value) }), text);
   const [[left, right], [bottom, top]] = drawing.ranges.map((range) => range.map((end) => `${rounded(end, 3)}`));
   const dots = (group) =>
     ui.points.filter((point) => point[2] === group).map((point) => `M${toPad(drawing, point).join(" ")}h1e-4`).join("");
@@ -38,7 +38,7 @@ function drawingPad(ui, drawing) {
     },
       h("svg", { viewBox: "0 0 1 1", preserveAspectRatio: "none" },
         h("path.grid", { d: [0.25, 0.5, 0.75].map((at) => `M${at} 0v1M0 ${at}h1`).join("") }),
-        brushes.map((_, group) => h("path.points", { class: colourOf(drawing, group), d: dots(group) })),
+        brushes.map((_, group) => h("path.points", { style: colourOf(drawing, group), d: dots(group) })),
         h("path.cursor", { d: `M${ui.cursor[0]} 0v1M0 ${ui.cursor[1]}h1` })),
       h("span.axis.up", {}, `${drawing.axes[1]}: ${bottom} to ${top}`),
       h("span.axis.across", {}, `${drawing.axes[0]}: ${left} to ${right}`),
@@ -48,7 +48,7 @@ function drawingPad(ui, drawing) {
   ];
 }
 
-const colourOf = (drawing, group) => (drawing.labels.length ? `class${group}` : "curve");
+const colourOf = (drawing, group) => `color: ${drawing.colours[group] ?? "var(--nm-text)"}`;
 
 function toPad({ ranges: [[left, right], [bottom, top]] }, [x, y]) {
   return [(x - left) / (right - left), (top - y) / (top - bottom)];

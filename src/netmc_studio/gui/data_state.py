@@ -10,6 +10,7 @@ from pandas.api.types import is_numeric_dtype
 from netmc_studio.data import Data
 from netmc_studio.data.drawing import MAX_POINTS, Drawing
 from netmc_studio.data.phrases import counted
+from netmc_studio.gui.plots import chain_colour
 
 BARS = 12
 FIRST_CELLS = 4
@@ -93,6 +94,7 @@ def describe_drawing(drawing: Drawing) -> dict[str, Any]:
     return {
         "axes": drawing.names[:2],
         "labels": list(map(str, drawing.labels)),
+        "colours": [chain_colour(number) for number in range(len(drawing.labels))],
         "ranges": drawing.ranges,
         "points": drawing.points.tolist(),
         "most": MAX_POINTS,

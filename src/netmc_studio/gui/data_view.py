@@ -8,9 +8,10 @@ from typing import Any, ClassVar
 import param
 from panel.custom import JSComponent
 
-from netmc_studio.data import Choices, Data, Sheet, build_data, revising, sheet_from_bytes
+from netmc_studio.data import Data, revising, sheet_from_bytes
 from netmc_studio.data.drawing import Drawing
 from netmc_studio.data.generators import GENERATORS, generate
+from netmc_studio.data.reading import data_for_app
 from netmc_studio.errors import InputError
 from netmc_studio.gui.data_state import describe_data, describe_drawing
 from netmc_studio.gui.upload import UPLOAD_SCRIPT, Destination, Receiver, answer
@@ -88,11 +89,11 @@ class DataView(View):
         self.workspace.edit(data=data)
 
     def _read_file(self, content: bytes, name: str) -> Data:
-        return _first_reading(sheet_from_bytes(content, name, **self._reading))
+        return _prepared(data_for_app(sheet_from_bytes(content, name, **self._reading)))
 
     def _read_paste(self, content: bytes, name: str) -> Data:
         sheet = sheet_from_bytes(content, name, **self._reading)
-        return _first_reading(replace(sheet, origin=None))
+        return _prepared(data_for_app(replace(sheet, origin=None)))
 
     def _read_test_file(self, content: bytes, name: str) -> Data:
         data = self._data()
@@ -120,10 +121,6 @@ class DataView(View):
         setup = self.workspace.setup
         kept: dict[str, Any] = {"model": setup.model} if isinstance(setup, Setup) else {}
         self.workspace.edit(data=data, **kept)
-
-
-def _first_reading(sheet: Sheet) -> Data:
-    return _prepared(build_data(sheet, Choices()))
 
 
 def _prepared(data: Data) -> Data:
