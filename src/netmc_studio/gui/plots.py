@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bokeh.models import Title
+from bokeh.models.annotations.labels import Title
 from bokeh.plotting import figure
 
 # Okabe and Ito's palette, safe for colour-blind readers, in an order that suits both themes.
@@ -18,6 +18,10 @@ CHAIN_COLOURS = (
 )
 # Glyphs cannot follow the theme, so these read well on both of its backgrounds.
 INK, BLUE, ORANGE = "#7f8b9a", "#2f86d6", "#e8820c"
+_THEMED_TEXT = """
+:host { --bk-text-color: var(--nm-text); }
+.bk-label, .bk-title { color: var(--nm-text) !important; }
+"""
 
 
 def chain_colour(chain: int) -> str:
@@ -36,7 +40,9 @@ def apply_style(plot: figure) -> None:
     """Style a figure made elsewhere, such as by HoloViews. Call it after adding any legend."""
     plot.update(background_fill_color=None, border_fill_color=None, outline_line_color=None)
     if isinstance(plot.title, Title):
-        plot.title.update(text_font="system-ui", text_font_size="0.92em")
+        plot.title.update(
+            text_font="system-ui", text_font_size="0.92em", stylesheets=[_THEMED_TEXT]
+        )
     for axis in plot.axis:
         axis.update(
             minor_tick_line_color=None,
@@ -51,5 +57,8 @@ def apply_style(plot: figure) -> None:
         )
     for legend in plot.legend:
         legend.update(
-            background_fill_color=None, border_line_color=None, label_text_font_size="0.85em"
+            background_fill_color=None,
+            border_line_color=None,
+            label_text_font_size="0.85em",
+            stylesheets=[_THEMED_TEXT],
         )
