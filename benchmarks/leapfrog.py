@@ -3,15 +3,14 @@
 python benchmarks/leapfrog.py
 """
 
-import os
 import time
 from itertools import pairwise
 from statistics import geometric_mean
 
 import numpy as np
+from problems import use_one_core
 
-if hasattr(os, "sched_setaffinity"):  # before JAX and Numba count the cores
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+use_one_core()
 
 import jax
 import jax.numpy as jnp
@@ -133,9 +132,7 @@ def compare(shapes, peak):
 def main():
     rounds = 10_000_000
     peak = 10 * LANES * rounds / best_seconds(lambda: multiply_adds(rounds, 0.5))[0]
-    print(
-        f"JAX {jax.__version__}; {LANES} lanes; peak {peak / 1e9:.0f} billion multiply-adds a second"
-    )
+    print(f"JAX {jax.__version__}; {LANES} lanes; peak {peak / 1e9:.0f} billion multiply-adds/s")
     print("| network, cases | likelihood | ours, µs | JAX, µs | ratio | share of peak |")
     compare(DESIGN_SHAPES, peak)
     compare(OTHER_SHAPES, peak)
