@@ -20,7 +20,10 @@ def client():
     from distributed import Client, LocalCluster
 
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
-    with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
+    with (
+        LocalCluster(n_workers=2, scheduler_kwargs={"dashboard": False}, **options) as cluster,
+        Client(cluster) as client,
+    ):
         yield client
 
 

@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
-from netmc_studio.data import Choices, build_data, read_data, sheet_from_bytes
-from netmc_studio.data.phrases import listed
+from netmc_studio.data import read_sheet, sheet_from_bytes
+from netmc_studio.data.phrases import listed, quoted
+from netmc_studio.data.reading import data_for_app
 from netmc_studio.files.fbm.reading import CommandFile, Script, read_script
 from netmc_studio.files.forms import beginning_of, form_of
 from netmc_studio.files.run_file import load_run
@@ -31,6 +32,7 @@ class Opened:
             # With no spare room in the table, the first new draw moves it to memory of its own.
             table = replace(saved.progress.table, room=saved.progress.table.rows)
             work.progress = replace(saved.progress, table=table)
+            work.laplace = saved.laplace
             work.burn_in, work.memory_budget = saved.chosen_burn_in, saved.memory_budget
         workspace = Workspace(work)
         workspace.notice = self.notice
@@ -44,7 +46,7 @@ def open_path(path: Path) -> Opened:
             return Opened(load_run(path))
         case "FBM commands":
             return _from_script(read_script(path))
-    return Opened(Setup.suggest(read_data(path)))
+    return Opened(Setup.suggest(data_for_app(read_sheet(path))))
 
 
 def open_upload(content: bytes, name: str) -> Opened | AwaitingData:
@@ -56,7 +58,7 @@ def open_upload(content: bytes, name: str) -> Opened | AwaitingData:
             return Opened(run)
         case "FBM commands":
             return AwaitingData(CommandFile(content, name), {}).opened()
-    return Opened(Setup.suggest(build_data(sheet_from_bytes(content, name), Choices())))
+    return Opened(Setup.suggest(data_for_app(sheet_from_bytes(content, name))))
 
 
 @dataclass(frozen=True)
@@ -88,5 +90,7 @@ class AwaitingData:
 
 
 def _from_script(script: Script) -> Opened:
-    length = [f"The commands run to iteration {script.iterations:,}."] if script.iterations else []
-    return Opened(Setup.of(script.run), " ".join([*length, *script.notes]))
+    plan = [f"Up to iteration {last:,} it runs {quoted(text)}." for last, text in script.run.stages]
+    if script.iterations:
+        plan.append(f"The commands run to iteration {script.iterations:,}.")
+    return Opened(Setup.of(script.run), " ".join([*plan, *script.notes]))

@@ -29,7 +29,9 @@ def mixed_data(target="y"):
 
 def small_run(updates=HMC, target="y", **options):
     data = mixed_data(target)
-    run = nm.Run(nm.Model.suggest(data, [2]), data, **({"chains": 2, "seed": 5} | options))
+    likelihood, outputs = ("real 0.1:1", 1) if target == "y" else ("class", 3)
+    network = f"{data.n_inputs} 2 {outputs} / ih=x1:2:2 bh=0.5:2 ho=x1:2 bo=1"
+    run = nm.Run(nm.Model.parse(network, likelihood), data, **({"chains": 2, "seed": 5} | options))
     run.set_updates(updates)
     return run
 

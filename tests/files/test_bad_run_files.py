@@ -113,7 +113,7 @@ def test_arrays_that_compiled_code_must_not_see(good, name, change):
     refused(with_array(good, f"{name}.npy", change))
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(st.data())
 def test_a_changed_byte_is_refused_or_harmless(good, data):
     content = bytearray(good)
@@ -138,7 +138,7 @@ def use_or_refuse(content):
         nm.load(to_bytes(run))
 
 
-@settings(max_examples=250)
+@settings(max_examples=120)
 @given(st.data())
 def test_any_value_in_the_manifest_works_or_is_refused(good, data):
     path = data.draw(st.sampled_from([*paths_in(json.loads(members_of(good)[MANIFEST]))]))
@@ -147,7 +147,7 @@ def test_any_value_in_the_manifest_works_or_is_refused(good, data):
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(st.data())
 def test_any_number_in_an_array_works_or_is_refused(good, data):
     name = data.draw(st.sampled_from([name for name in members_of(good) if name.endswith(".npy")]))

@@ -141,10 +141,8 @@ def test_neals_regression_example_fits_his_data(shared, tmp_path):
     assert read_script(tmp_path / "cmds").run.sample(100).score()["rmse"] < 0.13  # the noise is 0.1
 
 
-WORDS = (
-    commands().decode().split()
-    + "/ . @ @- ,0 % 0 -1 1e999 L x@ class binary omit:1 ' \\ \n".split(" ")
-)
+ODD_WORDS = "/ . @ @- ,0 % 0 -1 1e999 L x@ class binary omit:1 ' \\"
+WORDS = [*commands().decode().split(), *ODD_WORDS.split(), "\n"]
 
 
 @settings(max_examples=400)
@@ -179,15 +177,20 @@ def test_an_exported_run_reads_back_with_the_same_draws(target):
 
 def test_export_leaves_out_what_is_ours_alone():
     assert b"off" not in fbm_files(small_run(f"off repeat 2 negate end {HMC}"))[COMMANDS]
+    with pytest.raises(nm.InputError, match="FBM has no 'joint-hybrid'"):
+        fbm_files(small_run("heatbath joint-hybrid 5 0.1"))
     files = fbm_files(small_run("auto"))
     assert "hybrid" in script_of(files[COMMANDS], files).run.updates
 
 
 @given(models())
 def test_any_model_is_exported_or_refused(model):
-    priors = [group.prior for group in model.network.groups] + [model.likelihood.noise]
-    if any(prior and (prior.unit_widths or prior.learnt_tail) for prior in priors):
+    if any(group.prior.unit_widths for group in model.network.groups):
         with pytest.raises(nm.InputError, match="FBM cannot take"):
             fbm_files(nm.Run(model))
-    else:
-        assert script_of(fbm_files(nm.Run(model))[COMMANDS]).run.model == model
+        return
+    text = fbm_files(nm.Run(model))[COMMANDS]
+    read = script_of(text).run.model
+    assert read.network == model.network
+    assert (read.likelihood == model.likelihood) != (b"cannot learn the noise's tail" in text)
+    assert b"?" not in text

@@ -70,6 +70,24 @@ def test_data_comes_back_whole(source, tmp_path):
     assert loaded.cases.sheet.recipe == data.cases.sheet.recipe
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_a_run_with_wild_steps_still_opens():
+    model = nm.Model.parse("1 2 1 / ih=1:2:2 bh=1:2 ho=1:2 bo=1", "real 1:2::?")
+    run = nm.Run(model, nm.Data([1.0, 2, 3], [2.0, 1, 4]), seed=1)
+    run.sample(5, updates=f"heatbath dynamic 500 -90 {HMC}")
+    run.sample(20, updates=f"{HMC} heatbath dynamic 3 -90")
+    assert run.overview("energy", 100)[1].max() > 1000
+    assert_same_draws(nm.load(to_bytes(run)), run)
+
+
+def test_the_laplace_answer_is_kept_with_its_run():
+    data = generate("wave")
+    model = nm.Model.from_mlpprior(nm.netlab.mlpprior(1, 2, 1, 1.0, 1.0, 1.0, 1.0))
+    run = nm.Run(model, data)
+    run.laplace = nm.netlab.evidence(model, data)
+    assert nm.load(to_bytes(run)).laplace.log_evidence == run.laplace.log_evidence
+
+
 def test_a_run_can_be_saved_while_it_samples():
     run, files = small_run().sample(1), []
     sampler = threading.Thread(target=lambda: [run.advance(3) for _ in range(200)])

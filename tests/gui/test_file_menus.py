@@ -99,7 +99,7 @@ def test_exports(page, workspace, tmp_path):
         files = {name: archive.read(name) for name in sorted(archive.namelist(), reverse=True)}
     choose(page, **files)  # the data comes first, and the page puts it second
     expect(page.get_by_role("status")).to_contain_text("run to iteration 13")
-    assert workspace.setup.model == run.model
+    assert workspace.setup.model.network == run.model.network
     assert workspace.setup.data.n_train == run.data.n_train
 
 

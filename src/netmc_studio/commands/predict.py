@@ -18,7 +18,8 @@ def main(options: Namespace) -> None:
     content = safe_csv(predictions).encode()
     if options.output is None:
         sys.stdout.buffer.write(content)
-        return sys.stdout.buffer.flush()
+        sys.stdout.buffer.flush()
+        return
     if not options.force and _holds_something_else(options.output, content):
         raise InputError(f"{options.output} holds something else. Add --force to replace it.")
     with replacing(options.output) as stream:

@@ -133,7 +133,7 @@ def _introduce(work: Work) -> None:
 def _report(run: Run) -> None:
     if run.thinning > 1:
         say(f"To stay within its memory, the run keeps one iteration in {run.thinning:,}.")
-    if not run.posterior(1).rows.size:
+    if not run.posterior(limit=4).rows.size:
         return say("There are no draws after burn-in yet. Run the saved file to go on.")
     if run.data is not None and run.data.n_test:
         say("Test score: " + ", ".join(f"{name} {own:.4g}" for name, own in run.score().items()))

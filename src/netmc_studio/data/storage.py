@@ -47,7 +47,7 @@ def cases_from_parts(meta: dict[str, Any], blobs: Blobs) -> Cases:
         if sheet is None:
             raise ValueError("it has no table")
         rows = {role: _indices(blobs[f"{role}.npy"]) for role in _ROWS}
-        cases = Cases(sheet, test_sheet, **_typed_fields(Cases, meta), **rows)
+        cases = Cases(sheet, test_sheet, **(_typed_fields(Cases, meta) | rows))
         _check(cases)
     except (LookupError, TypeError, ValueError) as why:
         raise InputError(f"The saved data is damaged: {why}") from why
@@ -99,6 +99,8 @@ def _sheet(meta: dict[str, Any], role: str, blobs: Blobs) -> Sheet:
     lines = _indices(blobs[key]) if (key := f"{role}/lines.npy") in blobs else None
     if lines is not None and len(lines) != n_rows:
         raise ValueError("its rows and line numbers differ in number")
+    if meta["origin"] is not None:
+        typed(meta["origin"]["path"], str, "path")
     return Sheet(frame=pd.DataFrame(columns), lines=lines, **_typed_fields(Sheet, meta))
 
 

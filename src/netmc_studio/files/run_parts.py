@@ -8,7 +8,14 @@ from typing import get_type_hints
 
 import numpy as np
 
-from netmc_studio.compiled.chain import EXTRAS, N_RECORDED, N_TALLIES, RECORDED
+from netmc_studio.compiled.chain import (
+    EXTRAS,
+    N_RECORDED,
+    N_TALLIES,
+    PROPOSALS,
+    RECORDED,
+    REJECTIONS,
+)
 from netmc_studio.errors import InputError
 from netmc_studio.files.container import Contents
 from netmc_studio.model import Model
@@ -54,6 +61,11 @@ def contents_of(run: Run) -> Contents:
         arrays["tallies"] = progress.tallies
     if schedule is not None:
         arrays["schedule"] = np.array([schedule.betas, schedule.biases])
+    if (answer := run.laplace) is not None:
+        from netmc_studio.files import laplace_parts  # slow to import, and seldom needed
+
+        more_fields, more_arrays = laplace_parts.parts_of(answer)
+        fields, arrays = fields | more_fields, arrays | more_arrays
     return Contents("run", fields, arrays, run.data)
 
 
@@ -81,6 +93,10 @@ def restore(contents: Contents) -> Run:
         states=_states(contents, run) if progress.iteration or _has_state(contents) else None,
         tallies=_tallies(contents, run.chains, len(progress.pooled_tallies)),
     )
+    if "laplace_network" in contents.fields:
+        from netmc_studio.files import laplace_parts
+
+        run.laplace = laplace_parts.restore(contents)
     return run
 
 
@@ -119,7 +135,7 @@ def _fill(contents: Contents, folder: str, vectors: np.ndarray, places: Places, 
         if name in contents.arrays or "." in name:
             part[...] = contents.array(name, part.shape)
         if "/precision." in name:
-            _require(not (part < 0).any(), f"'{name}' is negative")
+            _require(((part >= 0) & (part < np.inf)).all(), f"'{name}' is out of range")
     levels = np.arange(len(run.schedule or [1]))
     _require(np.isin(parts[f"{folder}/level"], levels).all(), "a level is not in the schedule")
     _require((abs(parts[f"{folder}/direction"]) == 1).all(), "a direction is not 1 or -1")
@@ -154,7 +170,7 @@ def _tallies(contents: Contents, chains: int, n_blocks: int) -> np.ndarray | Non
     if "tallies" not in contents.arrays:
         return None
     stored = contents.array("tallies", (chains, n_blocks, None))[..., :N_TALLIES]
-    counts = stored[..., :3]
+    counts = stored[..., [PROPOSALS, REJECTIONS]]
     _require(((counts >= 0) & (counts < 2.0**63)).all(), "a tally is not a count")
     return np.pad(stored, [(0, 0), (0, 0), (0, N_TALLIES - stored.shape[-1])])
 
@@ -187,6 +203,8 @@ def _check_history(progress: Progress) -> None:
         whole_number("frozen_at", tuning.frozen_at, 0, MAX_ITERATIONS)
         if tuning.retunes_at is not None:
             whole_number("retunes_at", tuning.retunes_at, iteration + 1, MAX_ITERATIONS)
+            blocks = progress.sequence.active()
+            _require(any(block.operation.rejects for _, block in blocks), "nothing can be tuned")
 
 
 def _require(holds: object, otherwise: str) -> None:

@@ -39,9 +39,11 @@ export function render({ model, el }) {
   acceptDrops(el, (file) => openAll([file]));
   save.onclick = () => fetchFile("Save");
   status.onclick = problem.onclick = () => show("");
-  const onKey = (event) => event.key === "Escape" && show("");
-  window.addEventListener("keydown", onKey);
-  model.on("remove", () => window.removeEventListener("keydown", onKey));
+  const leaving = new AbortController();
+  const options = { signal: leaving.signal };
+  addEventListener("keydown", (event) => event.key === "Escape" && show(""), options);
+  addEventListener("pointerdown", (event) => event.composedPath().includes(el) || show(""), options);
+  model.on("remove", () => leaving.abort());
 }
 
 // FBM's commands say which data files they need, so they must arrive before those.

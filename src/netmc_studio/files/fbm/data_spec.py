@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
+from pathlib import PurePosixPath
 
 import numpy as np
 
@@ -100,7 +101,7 @@ class DataSpec:
 
     @classmethod
     def parse(cls, words: tuple[str, ...]) -> "DataSpec":
-        sizes, files, inputs, targets, *more = [*sections(words), [], [], []]
+        sizes, files, inputs, targets, *more = sections((*words, "/", "/", "/"))
         if len(sizes) not in (2, 3) or len(files) not in (2, 3, 4) or any(more):
             raise InputError(_USAGE)
         widths = (
@@ -146,7 +147,10 @@ class DataSpec:
             _transform(arrays[1::2], self.target_transforms)
         for source, targets in zip(self.sources[1::2], arrays[1::2], strict=True):
             self._check_classes(targets, source.file)
-        return Data(*arrays, standardize=self.standardises(kind))
+        tests = [*arrays[2:], None, None]
+        cases = Data(arrays[0], arrays[1], tests[0], tests[1], self.standardises(kind)).cases
+        sheet = replace(cases.sheet, name=PurePosixPath(self.sources[0].file).name)
+        return Data.from_cases(replace(cases, sheet=sheet))
 
     def _check_classes(self, targets: np.ndarray, file: str) -> None:
         if self.n_classes is not None:

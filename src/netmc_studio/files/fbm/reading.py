@@ -6,7 +6,7 @@ from pathlib import Path
 
 from netmc_studio.data.limits import check_bytes
 from netmc_studio.data.phrases import quoted
-from netmc_studio.errors import InputError, suggestion
+from netmc_studio.errors import InputError
 from netmc_studio.files.fbm.commands import Command, count, sections, split_commands
 from netmc_studio.files.fbm.data_spec import DataSpec
 from netmc_studio.files.forms import beginning_of
@@ -107,7 +107,7 @@ class CommandFile:
         }
         program, (log, *rest) = command.program, command.words or ("",)
         if program not in readers and program not in _REPORTS:
-            raise InputError(f"this command is not supported.{suggestion(program, readers)}")
+            raise InputError(f"this command is not supported, only {', '.join(readers)}.")
         if program in _REPORTS or (not rest and program not in ("net-gen", "net-mc")):
             self._note(command, "it only displays something, so it was left out")
             return

@@ -2,12 +2,14 @@
 
 import math
 import zipfile
+from dataclasses import replace
 from typing import IO
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
+from netmc_studio.compiled.chain import NOISE_TAIL
 from netmc_studio.data import Data
 from netmc_studio.errors import InputError
 from netmc_studio.files.python_script import stages_of
@@ -28,9 +30,12 @@ def fbm_files(run: Run) -> dict[str, bytes]:
     """The content of each file, by name: the commands, and the data if there is any."""
     lines = ["# Written by netmc studio. Run it with sh, in the folder that holds it."]
     lines.append(f"net-spec log {_network_words(run.model.network)}")
-    if noise := run.model.likelihood.noise:
-        _spelt(noise, "noise")
-    lines.append(f"model-spec log {run.model.likelihood_spec}")
+    likelihood = run.model.likelihood
+    if (noise := likelihood.noise) and noise.learnt_tail:
+        lines.append("# FBM cannot learn the noise's tail, so it is fixed at a typical value.")
+        fixed = Prior(noise.width, (*noise.alphas[:2], _typical_tail(run)))
+        likelihood = replace(likelihood, noise=fixed)
+    lines.append(f"model-spec log {likelihood}")
     files = {}
     if run.data is not None:
         lines.append("# The data file holds inputs as encoded and scaled, and then the targets.")
@@ -63,6 +68,12 @@ def write_fbm_archive(run: Run, stream: IO[bytes]) -> None:
             archive.writestr(name, content)
 
 
+def _typical_tail(run: Run) -> float:
+    tails = run.posterior(1000).get("noise_tail")
+    tail = np.median(tails) if tails.size else run.layout.resting_state()[NOISE_TAIL]
+    return float(f"{tail:.2g}")
+
+
 def _network_words(network: Network) -> str:
     words = [str(network.sizes[0])]
     omitted = {g.destination: network.omitted(g) for g in network.groups if g.source == 0}
@@ -78,10 +89,8 @@ def _network_words(network: Network) -> str:
 
 
 def _spelt(prior: Prior, name: str) -> str:
-    if prior.unit_widths or prior.learnt_tail:
-        raise InputError(
-            f"FBM cannot take the prior of '{name}': it has no learnt tails or lists of widths."
-        )
+    if prior.unit_widths:
+        raise InputError(f"FBM cannot take the prior of '{name}', which is a list of widths.")
     return str(prior)
 
 
@@ -90,6 +99,8 @@ def _operations(updates: str) -> str:
     for path, block in reversed(list(sequence.walk())):
         if not block.enabled:
             sequence = sequence.remove(path)
+    if any(block.operation.name == "joint-hybrid" for _, block in sequence.active()):
+        raise InputError("FBM has no 'joint-hybrid'. Use 'auto' or 'hybrid' in a run to export.")
     return str(sequence)
 
 
