@@ -34,10 +34,9 @@ def residuals(run: Run, target: int = 0, effort: Effort = THOROUGH) -> pd.DataFr
     ensemble = effort.ensemble(run, len(sample))
     if target not in range(len(ensemble.outcomes.names)):
         raise InputError(f"'target' is a number from 0 to {len(ensemble.outcomes.names) - 1}.")
-    parts = [
-        pd.DataFrame(_columns(ensemble.mixture(sample.inputs[own]), sample.targets[own], target))
-        for own in ensemble.batches(len(sample))
-    ]
+    parts = ensemble.in_batches(
+        sample.inputs, lambda own, rows: pd.DataFrame(_columns(own, sample.targets[rows], target))
+    )
     return pd.concat(parts).set_axis(sample.index)
 
 

@@ -44,7 +44,7 @@ def relevance(run: Run, effort: Effort = THOROUGH) -> pd.DataFrame:
         swapped = np.repeat(sample.inputs[None], len(places[first : first + step]), axis=0)
         for rows, place in zip(swapped, places[first:], strict=False):
             rows[:, place] = others[:, place]
-        after = ensemble.values(np.vstack(swapped)).reshape(len(before), -1, *before.shape[1:])
+        after = ensemble.values(np.concatenate(swapped)).reshape(len(before), -1, *before.shape[1:])
         changes = (after - before[:, None]) / np.where(spread, spread, 1)
         sizes.append(np.sqrt(np.mean(changes**2, axis=(2, 3)) / 2))
     low, mean, high = ensemble.band(np.hstack(sizes))
@@ -84,7 +84,7 @@ def _averages(ensemble: Ensemble, sample: Sample, name: str, values: pd.Index) -
     """(draw, value, output), with a piecewise hazard's log averaged over its pieces."""
     rows = np.repeat(sample.inputs[None], len(values), axis=0)
     rows[..., sample.data.input_slices[name]] = encoded_column(sample.data, name, values)[:, None]
-    every = ensemble.values(np.vstack(rows))
+    every = ensemble.values(np.concatenate(rows))
     averages = every.reshape(len(every), len(values), len(sample), -1).mean(axis=2)
     return averages.mean(-1, keepdims=True) if ensemble.outcomes.kind == "survival" else averages
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -19,13 +19,16 @@ from netmc_studio.errors import InputError
 from netmc_studio.model import Model
 from netmc_studio.sampling.cases import hazard_pieces
 from netmc_studio.sampling.evaluate import network_outputs
+from netmc_studio.sampling.pool import map_locally
 
 if TYPE_CHECKING:
     from netmc_studio.run import Run
     from netmc_studio.sampling.draws import Draws
 
+Result = TypeVar("Result")
+
 MOST_DRAWS = 2000
-_OUTPUTS_AT_ONCE = 1_000_000
+_OUTPUTS_AT_ONCE = 500_000
 _LEAST_CASES = 16
 
 
@@ -92,7 +95,7 @@ class Ensemble:
 
     def frame(self, inputs: np.ndarray) -> pd.DataFrame:
         """Predictions for any number of encoded inputs."""
-        frames = [self.mixture(inputs[batch]).frame() for batch in self.batches(len(inputs))]
+        frames = self.in_batches(inputs, lambda mixture, _rows: mixture.frame())
         return pd.concat(frames, ignore_index=True)
 
     def outputs(self, inputs: np.ndarray) -> np.ndarray:
@@ -115,10 +118,19 @@ class Ensemble:
         """The numbers of some draws, spread evenly by weight."""
         return np.unique(np.searchsorted(self.shares.cumsum(), (np.arange(most) + 0.5) / most))
 
-    def batches(self, n_cases: int) -> Iterator[slice]:
-        """Slices of the cases, each small enough for a `mixture`. There is always at least one."""
+    def in_batches(
+        self, inputs: np.ndarray, work: Callable[[Mixture, slice], Result]
+    ) -> list[Result]:
+        """`work(mixture, rows)` for batches of the inputs that fit in memory, on every core."""
         size = max(_OUTPUTS_AT_ONCE // (len(self.shares) * n_values(self.model)), _LEAST_CASES)
-        return (slice(first, first + size) for first in range(0, max(n_cases, 1), size))
+        batches = [slice(first, first + size) for first in range(0, len(inputs), size)]
+        if len(batches) < 2:
+            return [work(self.mixture(inputs), slice(None))]
+        results = map_locally(
+            lambda _lane, rows: work(self.mixture(inputs[rows]), rows), batches, np.zeros(1, int)
+        )
+        assert results is not None
+        return results
 
     @cached_property
     def _tables(self) -> NoiseTables:

@@ -39,8 +39,9 @@ class Mixture(ABC):
         """Of all of each case's targets together."""
         logs = self.log_likelihoods(targets)
         peak = np.nan_to_num(logs.max(axis=0))
+        logs -= peak
         with np.errstate(divide="ignore"):
-            return peak + np.log(self.average(np.exp(logs - peak)))
+            return peak + np.log(self.average(np.exp(logs, out=logs)))
 
 
 @dataclass(frozen=True, eq=False)

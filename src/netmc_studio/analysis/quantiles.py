@@ -11,9 +11,9 @@ from netmc_studio.compiled.structs import Doubles, Ints
 
 _MOST_STEPS = 200
 _CLOSE = 1e-3  # in probability; a last Newton step then about squares the error
-_CELLS = 4096
+_CELLS = 1024
 _BEND = 2.0
-_TAIL_STEPS = 200  # learnt tails share tables, on a grid this fine in log ν
+_TAIL_STEPS = 100  # learnt tails share tables, on a grid this fine in log ν
 
 
 def solve_cdf(
@@ -58,15 +58,17 @@ class NoiseTables:
         distinct, which = np.unique(tails, return_inverse=True)
         self._tables = np.array([_table(tail) for tail in distinct])
         self._starts, self._shares = which * self._tables.shape[1], shares
+        self._order = np.argsort(which, kind="stable")  # so that each table stays in the cache
 
     def cdf_and_density(
         self, means: np.ndarray, sigmas: np.ndarray, points: np.ndarray, cases: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """`means` is (draw, case) and `sigmas` is (draw,)."""
         sums = np.zeros((len(cases), 2))
-        draws = (self._shares, 1 / sigmas, self._starts, self._tables)
+        draws = (self._order, self._shares, 1 / sigmas, self._starts, self._tables)
         at = np.ascontiguousarray(points, float), cases, len(cases)
-        _add_draws(np.ascontiguousarray(means, float), *means.shape, *draws, *at, sums)
+        n_draws, stride = means.shape
+        _add_draws(np.ascontiguousarray(means, float), n_draws, stride, *draws, *at, sums)
         return sums[:, 0], sums[:, 1]
 
 
@@ -82,6 +84,7 @@ def _add_draws(
     means: Doubles,
     n_draws: int,
     stride: int,
+    order: Ints,
     shares: Doubles,
     inverse_sigmas: Doubles,
     starts: Ints,
@@ -92,7 +95,8 @@ def _add_draws(
     sums: Doubles,
 ) -> None:
     half = _CELLS / 2
-    for draw in range(n_draws):
+    for turn in range(n_draws):
+        draw = order[turn]
         share, inverse, start = shares[draw], inverse_sigmas[draw], starts[draw]
         steepness = share * inverse * half * _BEND
         for k in range(n_cases):

@@ -31,12 +31,11 @@ def with_test_cases(data: Data | None) -> Data:
 
 
 def score_cases(ensemble: Ensemble, inputs: np.ndarray, targets: np.ndarray) -> dict[str, float]:
-    means, log_densities = [], []
-    for batch in ensemble.batches(len(inputs)):
-        mixture = ensemble.mixture(inputs[batch])
-        means.append(mixture.mean)
-        log_densities.append(mixture.log_density(targets[batch]))
-    return scores_of(ensemble.outcomes, targets, np.vstack(means), np.concatenate(log_densities))
+    parts = ensemble.in_batches(
+        inputs, lambda own, rows: (own.mean, own.log_density(targets[rows]))
+    )
+    means, log_densities = map(np.concatenate, zip(*parts, strict=True))
+    return scores_of(ensemble.outcomes, targets, means, log_densities)
 
 
 def scores_of(

@@ -35,8 +35,8 @@ class TimeMixture(Mixture):
         return np.exp(solve_cdf(self._in_log_time, level, guess, low - 0.1, high + 0.1))
 
     def log_likelihoods(self, targets: np.ndarray) -> np.ndarray:
-        total, log_hazard = self._hazard_until(np.abs(targets[:, 0]), np.arange(len(targets)))
-        return np.where(targets[:, 0] > 0, log_hazard, 0) - total
+        total, hazard = self._hazard_until(np.abs(targets[:, 0]), np.arange(len(targets)))
+        return (targets[:, 0] > 0) * np.log(hazard) - total
 
     @cached_property
     def _log_hazards(self) -> np.ndarray:
@@ -50,14 +50,18 @@ class TimeMixture(Mixture):
         return np.clip(times[:, None] - self.starts, 0, np.diff(self.starts, append=np.inf))
 
     def _hazard_until(self, times: np.ndarray, cases: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """(draw, case): the hazard summed up to each case's time, and its log at that time."""
+        """(draw, case): the hazard summed up to each case's time, and the hazard at that time."""
+        if len(self.starts) == 1:
+            hazard = self._hazards[..., 0].take(cases, axis=1)
+            return hazard * times, hazard
         pieces = np.searchsorted(self.starts, times) - 1
         total = np.einsum("dcp,cp->dc", self._hazards[:, cases], self._exposures(times))
-        return total, self._log_hazards[:, cases, pieces]
+        return total, self._hazards[:, cases, pieces]
 
     def _in_log_time(self, points: np.ndarray, cases: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        total, log_hazard = self._hazard_until(np.exp(points), cases)
-        return 1 - self.average(np.exp(-total)), self.average(np.exp(log_hazard + points - total))
+        total, hazard = self._hazard_until(np.exp(points), cases)
+        alive = np.exp(-total)
+        return 1 - self.average(alive), self.average(alive * hazard) * np.exp(points)
 
 
 def kaplan_meier(signed_times: np.ndarray, times: np.ndarray) -> np.ndarray:

@@ -34,12 +34,14 @@ class ChartBoard(JSComponent):
     def __init__(self, **params: Any) -> None:
         super().__init__(**({"sizing_mode": "stretch_both", "margin": 0} | params))
 
-    def show(self, charts: Sequence[Chart]) -> None:
+    def show(self, charts: Sequence[Chart]) -> None:  # type: ignore[override]
         self.scene = json.dumps([_packed_chart(chart) for chart in charts], separators=(",", ":"))
 
     def offer(self, options: dict[str, list[str]]) -> None:
         """A drop-down for each label with a choice to make. New options start at the first."""
-        pickers = [[label, texts] for label, texts in options.items() if len(texts) > 1]
+        pickers: list[list[Any]] = [
+            [label, texts] for label, texts in options.items() if len(texts) > 1
+        ]
         same = [label for label, texts in pickers if [label, texts] in self.pickers]
         picked = {label: self.choice(label) for label in same}
         self.param.update(pickers=pickers, picked=picked)

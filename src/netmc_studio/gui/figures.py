@@ -158,7 +158,8 @@ def _styled(element: Any, **options: Any) -> Any:
 
 def _displayable(plot: Any) -> Any:
     """A notebook shows HoloViews objects only once its extension has been loaded."""
-    if hasattr(builtins, "get_ipython") and not hv.extension._loaded:
+    shell = getattr(builtins, "get_ipython", object)()
+    if hasattr(shell, "kernel") and not hv.extension._loaded:
         hv.extension("bokeh", inline=True, logo=False)
     return plot
 

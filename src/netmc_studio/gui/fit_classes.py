@@ -41,32 +41,36 @@ class SurfacePicture(Picture):
         drawn = mixture.outputs[ensemble.typical(max(2 * BOUNDARIES_SHOWN // chances.shape[1], 1))]
         if self.outcomes.kind == "binary":
             drawn = drawn[..., [self.target]] * [0, 1]
-        faint = np.vstack([self._boundary(outputs) for outputs in drawn]).T
+        faint = np.vstack([boundary(outputs, self._grids) for outputs in drawn]).T
+        bold = boundary(np.log(chances + 1e-9), self._grids).T
         layers = (
             self.shading(chances),
-            Lines(*faint, "text", draws_label(ensemble), 1, 0.3 if is_prior else 0.2),
-            Lines(*self._boundary(np.log(chances + 1e-9)).T, "text", width=1.8, opacity=0.85),
+            Lines(faint[0], faint[1], "text", draws_label(ensemble), 1, 0.3 if is_prior else 0.2),
+            Lines(bold[0], bold[1], "text", width=1.8, opacity=0.85),
         )
         return Chart("", self.x, self.y, (*layers, *self._points))
 
     def shading(self, chances: np.ndarray) -> Surface:
-        """From probabilities (point of `inputs`, class)."""
-        second, first = np.sort(chances)[:, -2:].T
-        colours = _CLASS_BYTES[chances.argmax(axis=1) % MOST_CLASS_KEYS]
-        pixels = np.column_stack([colours, 255 * _DEEPEST_SHADE * (first - second)])
-        return Surface(pixels.astype(np.uint8).reshape(len(self._grids[0]), -1, 4))
+        return shading(chances, self._grids)
 
-    def _boundary(self, scores: np.ndarray) -> np.ndarray:
-        """Points (x, y) where the class with the highest score changes, with NaN between lines."""
-        second, first = np.sort(scores)[:, -2:].T
-        winners, lines = scores.argmax(axis=1), [np.full((1, 2), np.nan)]
-        for k in np.unique(winners)[:-1][:MOST_CLASS_KEYS]:
-            lead = (scores[:, k] - np.where(winners == k, second, first)).reshape(
-                -1, len(self._grids[0])
-            )
-            for line in contour_generator(*self._grids, lead).lines(0):
-                lines += [np.asarray(line), lines[0]]
-        return np.vstack(lines)
+
+def shading(chances: np.ndarray, grids: list[np.ndarray]) -> Surface:
+    """From probabilities (point, class) on the mesh of two grids, with x changing fastest."""
+    second, first = np.sort(chances)[:, -2:].T
+    colours = _CLASS_BYTES[chances.argmax(axis=1) % MOST_CLASS_KEYS]
+    pixels = np.column_stack([colours, 255 * _DEEPEST_SHADE * (first - second)])
+    return Surface(pixels.astype(np.uint8).reshape(-1, len(grids[0]), 4))
+
+
+def boundary(scores: np.ndarray, grids: list[np.ndarray]) -> np.ndarray:
+    """Points (x, y) where the class with the highest score changes, with NaN between lines."""
+    second, first = np.sort(scores)[:, -2:].T
+    winners, lines = scores.argmax(axis=1), [np.full((1, 2), np.nan)]
+    for k in np.unique(winners)[:-1][:MOST_CLASS_KEYS]:
+        lead = (scores[:, k] - np.where(winners == k, second, first)).reshape(-1, len(grids[0]))
+        for line in contour_generator(grids[0], grids[1], lead).lines(0):
+            lines += [np.asarray(line), lines[0]]
+    return np.vstack(lines)
 
 
 class ConfusionPicture(Picture):

@@ -57,8 +57,15 @@ class Picture:
         encoder = self.data.encoders[name]
         if isinstance(encoder, CategoryEncoder):
             return Scale.of_names(name, encoder.levels)
+        if drawn := self._drawn_range(name):
+            return drawn
         columns = [each.column(name) for each in self.samples or [self.background]]
         return Scale.around(name, np.concatenate(columns), margin)
+
+    def _drawn_range(self, name: str) -> Scale | None:
+        """Data drawn by hand keep the axes of the pad, so that the picture holds still."""
+        ends = (self.data.cases.sheet.recipe or {}).get("ranges", {}).get(name)
+        return ends and Scale.around(name, ends, 0)
 
     def real_targets(self, sample: Sample) -> np.ndarray:
         return self.outcomes.in_user_units(sample.targets)[:, self.target]
@@ -142,7 +149,7 @@ class CurvePicture(Picture):
             band = low, mixture.mean[:, self.target], high
         if self.samples:
             actual = np.concatenate([self.real_targets(each) for each in self.samples])
-            y = Scale.around(self.target_name, actual, 0.22)
+            y = self._drawn_range(self.target_name) or Scale.around(self.target_name, actual, 0.22)
         else:  # in powers of two, so that the axis holds still and a wider prior looks wider
             reach = np.nan_to_num(np.quantile(np.abs(functions), 0.95)).clip(1e-30, 1e30)
             y = Scale.around(self.target_name, np.array([-1, 1]) * 2 ** np.ceil(np.log2(reach)))
@@ -155,7 +162,10 @@ class CurvePicture(Picture):
         shown = functions[ensemble.typical(DRAWS_SHOWN)]
         draws = Lines(self.grid, shown, label=draws_label(ensemble), width=1, opacity=0.28)
         if is_prior:
-            return [Band(self.grid, low, high, opacity=0.1), replace(draws, opacity=0.5)]
+            return [
+                Band(self.grid, low, high, label="90%", opacity=0.08),
+                replace(draws, opacity=0.5),
+            ]
         return [
             Band(self.grid, low, high, label="90%"),
             draws,
@@ -172,7 +182,7 @@ class CurvePicture(Picture):
         if len(self.outcomes.labels[self.target]) > 2:
             rugs = [(x, np.full(len(x), -0.09 if each.is_test else -0.04)) for each, x in columns]
             return self.class_points(rugs)
-        heights = {False: [0, 1], True: [-0.04, 1.04]}  # test cases get rows of their own
+        heights = {False: [0.0, 1.0], True: [-0.04, 1.04]}  # test cases get rows of their own
         return [
             sample_points(
                 each, x, np.interp(each.targets[:, self.target], [0, 1], heights[each.is_test])
@@ -195,9 +205,12 @@ class AgreementPicture(Picture):
         held_out = mixtures[self.samples.index(self.held_out)]
         assert isinstance(held_out, RealMixture)
         low, high = (held_out.target_quantile(self.target, level) for level in (0.05, 0.95))
+        # Fainter when many lie at the same actual value.
+        piled = len(low) / len(np.unique(self.real_targets(self.held_out)))
+        opacity = max(0.3 / piled**0.6, 0.03)
         layers: list[Layer] = [
             upright_spans(
-                self.real_targets(self.held_out), low, high, label="90%", width=1, opacity=0.3
+                self.real_targets(self.held_out), low, high, label="90%", width=1, opacity=opacity
             ),
             guide([x.low, x.high], [x.low, x.high]),
         ]

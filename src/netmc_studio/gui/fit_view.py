@@ -79,7 +79,7 @@ def score_figures(run: Run, picture: Picture, effort: Effort) -> list[list[str]]
     sample = Sample.held_out(picture.data, picture.outcomes.kind, effort.cases(run.model))
     scores = score_cases(effort.ensemble(run, len(sample)), sample.inputs, sample.targets)
     is_whole = len(sample) == sample.total and effort.draws(run.model, len(sample)) == MOST_DRAWS
-    figures = []
+    figures: list[list[str]] = []
     for name, (title, meaning) in SCORES.items():
         if name in scores:
             value = scores.get(f"{picture.target_name}.{name}", scores[name])

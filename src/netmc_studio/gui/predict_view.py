@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 PREVIEW_ROWS, PREVIEW_COLUMNS = 50, 20
 _CELLS_A_CHUNK, _MOST_ROWS_A_CHUNK = 100_000, 5000
 
+Predictor = Callable[[np.ndarray], pd.DataFrame]
+
 
 @dataclass(frozen=True, eq=False)
 class NewRows:
@@ -93,6 +95,10 @@ class PredictView(ResultsView):
         inputs, effort = self._rows.inputs[:PREVIEW_ROWS], THOROUGH if thorough else QUICK
         return lambda: effort.ensemble(run, len(inputs)).frame(inputs)
 
+    def predictor(self) -> Predictor:
+        """What makes the file's predictions, from encoded inputs."""
+        return Ensemble.of(self.workspace.run).frame
+
     def show_result(self, result: pd.DataFrame | None) -> None:
         self._show(result, "")
 
@@ -141,7 +147,7 @@ class PredictView(ResultsView):
         if command == "examples":
             self._use_examples()
         if command == "download" and self._rows:
-            self._chunks = csv_chunks(self.workspace.run, self._rows)
+            self._chunks = csv_chunks(self.predictor, self._rows)
         if command in ("download", "more"):
             answer: dict[str, Any] = {"problem": "The predictions could not be made."}
             try:
@@ -153,14 +159,14 @@ class PredictView(ResultsView):
                 self.table._send_msg({"download": event.data["ticket"], **answer})
 
 
-def csv_chunks(run: Run, rows: NewRows) -> Iterator[tuple[str, float]]:
+def csv_chunks(predictor: Callable[[], Predictor], rows: NewRows) -> Iterator[tuple[str, float]]:
     """Pieces of the file, all from the same draws, each with the share done so far."""
-    ensemble, total = Ensemble.of(run), len(rows.inputs)
-    width = rows.table.shape[1] + ensemble.frame(rows.inputs[:0]).shape[1]
+    predict, total = predictor(), len(rows.inputs)
+    width = rows.table.shape[1] + predict(rows.inputs[:1]).shape[1]
     step = min(_CELLS_A_CHUNK // width + 1, _MOST_ROWS_A_CHUNK)
     for first in range(0, total, step):
         own = slice(first, first + step)
-        frame = rows.beside(own, ensemble.frame(rows.inputs[own]))
+        frame = rows.beside(own, predict(rows.inputs[own]))
         text, header = safe_csv(frame), safe_csv(frame[:0])
         yield text.removeprefix(header) if first else text, min((first + step) / total, 1.0)
 

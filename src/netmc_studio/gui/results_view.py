@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from netmc_studio.run import Run
     from netmc_studio.workspace import Workspace
 
-_SHARE_OF_TIME = 0.07  # of one core, while the sampler is running
+_SHARE_OF_TIME = 0.1  # of one core, while the sampler is running
 _PATIENCE_SECONDS = 0.03
 
 

@@ -14,8 +14,8 @@ def residual_chart(cases: pd.DataFrame, target: str) -> Chart:
     if "p_actual" in cases:
         counts, edges = np.histogram(cases["p_actual"].clip(0, 1), 10, (0, 1))
         bars = Bars(edges[:-1] + 0.05, counts, thickness=0.09)
-        x = Scale("chance given to the right class", 0, 1)
-        return Chart("Residuals", x, Scale("cases", 0, 1.05 * max(counts.max(), 3)), (bars,))
+        x = Scale("chance it was given", 0, 1)
+        return Chart("The right class", x, Scale("cases", 0, 1.05 * max(counts.max(), 3)), (bars,))
     cases = cases.iloc[:: len(cases) // MOST_POINTS + 1]
     predicted, misses = cases["predicted"].to_numpy(), cases["residual"].to_numpy()
     if "event" in cases:
