@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import expit, softmax
 
-from netmc_studio import Data, InputError, Model, netlab
+from netmc_studio import Data, InputError, Model, Run, netlab
 from netmc_studio.model.netlab_prior import as_netlab, is_netlab
 from netmc_studio.model.network_spec import parse_network
 
@@ -51,6 +51,16 @@ def test_weights_pack_with_the_source_index_fastest():
     weights = netlab.unpack(model, range(13))
     assert weights["ih0"].tolist() == [[0, 2, 4], [1, 3, 5]]
     assert netlab.pack(model, weights).tolist() == list(range(13))
+
+
+def test_sampling_the_model_gives_each_weight_its_precision():
+    prior = netlab.mlpprior(2, 3, 1, [4, 0.25], 1, 16, 100)
+    model = Model.from_mlpprior(prior)
+    run = Run(model, seed=1).sample(1000, updates="sample-sigmas heatbath hybrid 3 0.5")
+    drawn = {group.name: run.trace(f"weights.{group.name}") for group in model.network.groups}
+    precisions = netlab.pack(model, {name: 1 / w.var(axis=(0, 1)) for name, w in drawn.items()})
+    # Some thousands of nearly independent draws give a variance to about 3%.
+    np.testing.assert_allclose(precisions, prior.index @ prior.alpha, rtol=0.12)
 
 
 PRIOR = netlab.mlpprior(2, 3, 1, 1, 1, 1, 1)

@@ -59,11 +59,14 @@ def values_of(argument):
     return typed if argument.default is None else st.just(float(argument.default)) | typed
 
 
+CATALOGUES = {"real": CATALOGUE, "invented": INVENTED}
+
+
 @st.composite
 def blocks(draw, catalogue, depth=0, tempered=False):
     operations = [
         each
-        for each in catalogue.values()
+        for each in CATALOGUES[catalogue].values()
         if not (tempered and each.needs_schedule) and not (depth == 3 and each.has_body)
     ]
     groups = [each for each in operations if each.has_body]
@@ -93,13 +96,13 @@ TRAJECTORIES = st.one_of(
 )
 
 
-@pytest.mark.parametrize("catalogue", [CATALOGUE, INVENTED], ids=["real", "invented"])
+@pytest.mark.parametrize("catalogue", CATALOGUES)
 @settings(max_examples=150)
 @given(data=st.data())
 def test_any_sequence_goes_to_text_and_back(catalogue, data):
     top = data.draw(st.lists(blocks(catalogue), min_size=1, max_size=4))
     sequence = Sequence(tuple(top), data.draw(TRAJECTORIES))
-    assert parse_updates(str(sequence), catalogue) == sequence
+    assert parse_updates(str(sequence), CATALOGUES[catalogue]) == sequence
 
 
 @pytest.mark.parametrize("operation", CATALOGUE.values(), ids=list(CATALOGUE))

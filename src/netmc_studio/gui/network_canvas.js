@@ -30,7 +30,7 @@ function canvas(editor) {
         bundleChip(editor, plan, group)))),
     editor.sketch && h("span.showing", {
       key: "showing",
-      title: "Blue is positive and orange negative. Each tile shows what its unit computes.",
+      title: "Orange is positive and blue negative. Each tile shows what its unit computes.",
     }, editor.posterior && !scene.isPreview ? "posterior draw" : "prior draw"));
 }
 
@@ -66,9 +66,9 @@ function bundle(editor, plan, group) {
     h("path.band", { d: outline }),
     [...paths].sort(([a], [b]) => Math.abs(a) - Math.abs(b)).map(([grade, d]) => h("path.edge", {
       d,
-      class: weights && ["negative", "slight", "positive"][Math.sign(grade) + 1],
-      style: grade ? `stroke-width:${(thickest * Math.abs(grade)) / 5}px;` +
-        `opacity:${0.25 + Math.abs(grade) / 9}` : null,
+      class: weights && !grade && "slight",
+      style: grade ? `stroke:${editor.colours[Number(grade > 0)]};` +
+        `stroke-width:${(thickest * Math.abs(grade)) / 5}px;opacity:${0.25 + Math.abs(grade) / 9}` : null,
     })));
 }
 

@@ -109,7 +109,8 @@ class Editor {
 
   draw() {
     const style = getComputedStyle(document.documentElement);
-    this.colours = ["--nm-negative", "--nm-positive"].map((name) => style.getPropertyValue(name));
+    // Blue below zero and orange above, so that a logit has the colour of the class that it favours.
+    this.colours = ["--nm-positive", "--nm-negative"].map((name) => style.getPropertyValue(name));
     if (this.scene) patch(this.root, layout(this).filter(Boolean));
   }
 

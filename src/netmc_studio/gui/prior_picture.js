@@ -40,7 +40,7 @@ function curves(functions) {
     })));
 }
 
-// Blue where positive and orange where negative: a surface of `side` by `side`, or else a curve.
+// In one of `colours` below zero and the other above: a surface of `side` by `side`, or else a curve.
 function paintFunction(node, values, largest, side, colours) {
   if (node.painted === values) return;
   node.painted = values;
