@@ -171,4 +171,5 @@ class Runner:
             logging.getLogger(__name__).error("The sampler failed", exc_info=error)
         with self._wake:
             self.playing, self._steps = False, 0
-            self.error = f"The sampler stopped: {str(error) or type(error).__name__}"
+            what = "run" if isinstance(error, InputError) else "sampler"
+            self.error = f"The {what} stopped: {str(error) or type(error).__name__}"

@@ -5,17 +5,19 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from netmc_studio.data import Data
 from netmc_studio.model import Model
 from netmc_studio.runner import Runner
 
 if TYPE_CHECKING:
+    from netmc_studio.mlnet import KernelRun, KernelSetup
     from netmc_studio.run import Run
 
 MAX_UNDO_STEPS = 200
 MAX_RUNS_WITH_DRAWS = 6
+KERNEL_SPEED = 10  # cycles a second at first: any faster, and they are fitted before one can look
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,26 @@ class Setup:
         run.stages = self.stages
         return run
 
+    @property
+    def shape(self) -> str:
+        return "-".join(map(str, self.model.network.sizes))
+
+    def edited(self, changes: dict[str, Any]) -> Setup:
+        implied: dict[str, Any] = {}
+        if changes.get("data") is not None and "model" not in changes:
+            implied["model"] = self.model_for(changes["data"])
+        if changes.get("updates", self.updates) != self.updates:
+            implied["stages"] = ()  # or the new updates would wait behind them
+        return replace(self, **implied | changes)
+
+    def continues(self, earlier: Any) -> bool:
+        """Whether a run of the earlier set-up can go on under this one."""
+        return replace(self, updates=earlier.updates, stages=earlier.stages) == earlier
+
+    def apply_to(self, run: Any) -> None:
+        run.set_updates(self.updates)
+        run.stages = self.stages
+
     def model_for(self, data: Data) -> Model:
         """A fresh suggestion if the model was left as suggested; else the user's own, refitted."""
         if self.data is not None and self.model == Model.suggest(self.data):
@@ -68,8 +90,8 @@ class Attempt:
     """A run's place in the workspace. `run` is None once its draws were released to save memory;
     the set-up, with its seed, stays."""
 
-    setup: Setup
-    run: Run | None = None
+    setup: Setup | KernelSetup
+    run: Run | KernelRun | None = None
     number: int = 0
     iterations: int = 0
 
@@ -78,27 +100,43 @@ class Workspace:
     """`revision` counts changes, and each of `listeners` is called after one.
     `notice` is a sentence for the user about the last change."""
 
-    def __init__(self, opened: Setup | Run) -> None:
+    def __init__(self, opened: Setup | Run | KernelSetup | KernelRun) -> None:
         self._current = _attempt_at(opened)
-        self._undo: deque[tuple[Setup, Attempt]] = deque(maxlen=MAX_UNDO_STEPS)
-        self._redo: list[tuple[Setup, Attempt]] = []
+        self._undo: deque[tuple[Setup | KernelSetup, Attempt]] = deque(maxlen=MAX_UNDO_STEPS)
+        self._redo: list[tuple[Setup | KernelSetup, Attempt]] = []
         self._gesture: Hashable = None
         self._numbered = 0
         self.earlier_runs: list[Attempt] = []
         self.runner = Runner(lambda: self.run)
+        speeds = (KERNEL_SPEED, None) if self.has_kernels else (None, KERNEL_SPEED)
+        self.runner.speed, self._speed_of_other_kind = speeds
         self.listeners: list[Callable[[], None]] = []
         self.revision = 0
         self.notice = ""
 
     @property
-    def setup(self) -> Setup:
+    def any_setup(self) -> Setup | KernelSetup:
         return self._current.setup
+
+    @property
+    def has_kernels(self) -> bool:
+        """Whether the model is a kernel network. `setup` and `run` are then a KernelSetup and a
+        KernelRun, and the views that need a Bayesian network are not shown."""
+        return not isinstance(self.any_setup, Setup)
+
+    @property
+    def setup(self) -> Setup:
+        return cast(Setup, self.any_setup)
 
     @property
     def run(self) -> Run:
         if self._current.run is None:
-            self._current.run = self.setup.new_run()
-        return self._current.run
+            self._current.run = self.any_setup.new_run()
+        return cast("Run", self._current.run)
+
+    @property
+    def kernel_run(self) -> KernelRun:
+        return cast("KernelRun", self.run)
 
     @property
     def started(self) -> bool:
@@ -116,26 +154,19 @@ class Workspace:
     def edit(self, *, gesture: Hashable = None, **changes: Any) -> None:
         """Change fields of the set-up, or raise InputError and change nothing.
 
-        New updates go on with the same run; anything else starts a new one. Successive edits with
-        the same `gesture`, such as the moves of one drag, make one undo step.
+        New updates, rates or disabled cases go on with the same run; anything else starts a new one.
+        Successive edits with the same `gesture`, such as the moves of one drag, make one undo step.
         """
-        if changes.get("data") is not None and "model" not in changes:
-            changes["model"] = self.setup.model_for(changes["data"])
-        if changes.get("updates", self.setup.updates) != self.setup.updates:
-            changes.setdefault("stages", ())  # or the new updates would wait behind them
-        setup = replace(self.setup, **changes)
+        setup = self.any_setup.edited(changes)
         if setup == self.setup:
             return
         setup.check()
-        same_run = (
-            replace(setup, updates=self.setup.updates, stages=self.setup.stages) == self.setup
-        )
-        self._do(setup, self._current if same_run else Attempt(setup), gesture)
+        self._do(setup, self._current if setup.continues(self.setup) else Attempt(setup), gesture)
 
-    def open(self, opened: Setup | Run) -> None:
+    def open(self, opened: Setup | Run | KernelSetup | KernelRun, notice: str = "") -> None:
         """Replace the whole set-up, or go on with a run made elsewhere, as one undo step."""
         attempt = _attempt_at(opened)
-        self._do(attempt.setup, attempt)
+        self._do(attempt.setup, attempt, notice=notice)
 
     def reset(self) -> None:
         """Pause, and go back to iteration 0. The run so far is kept."""
@@ -165,24 +196,36 @@ class Workspace:
             self._go_to(*source.pop())
             self._announce()
 
-    def _do(self, setup: Setup, attempt: Attempt, gesture: Hashable = None) -> None:
+    def _do(
+        self,
+        setup: Setup | KernelSetup,
+        attempt: Attempt,
+        gesture: Hashable = None,
+        notice: str = "",
+    ) -> None:
         before = (self.setup, self._current)
         self._go_to(setup, attempt)
+        self.notice = notice or self.notice
         if gesture is None or gesture != self._gesture:
             self._undo.append(before)
         self._gesture = gesture
         self._redo.clear()
         self._announce()
 
-    def _go_to(self, setup: Setup, attempt: Attempt) -> None:
+    def _go_to(self, setup: Setup | KernelSetup, attempt: Attempt) -> None:
         if attempt.run is not None and setup != attempt.setup:
-            attempt.run.set_updates(setup.updates)
-            attempt.run.stages = setup.stages
+            setup.apply_to(attempt.run)
         attempt.setup, self.notice = setup, ""
         if attempt is self._current:
             return
         playing, until = self.runner.playing, self.runner.until
         self.runner.pause()
+        if type(setup) is not type(self.setup):
+            playing, self.runner.error = False, ""
+            self.runner.speed, self._speed_of_other_kind = (
+                self._speed_of_other_kind,
+                self.runner.speed,
+            )
         if attempt in self.earlier_runs:
             self.earlier_runs.remove(attempt)
         self._keep(self._current)
@@ -217,5 +260,9 @@ class Workspace:
             listener()
 
 
-def _attempt_at(opened: Setup | Run) -> Attempt:
-    return Attempt(opened) if isinstance(opened, Setup) else Attempt(Setup.of(opened), opened)
+def _attempt_at(opened: Setup | Run | KernelSetup | KernelRun) -> Attempt:
+    from netmc_studio.mlnet import KernelRun, KernelSetup  # Numba is slow to import
+
+    if isinstance(opened, Setup | KernelSetup):
+        return Attempt(opened)
+    return Attempt(opened.setup if isinstance(opened, KernelRun) else Setup.of(opened), opened)

@@ -107,15 +107,20 @@ class Laplace:
 
     def predict(self, inputs: Any) -> pd.DataFrame:
         """As for a run, with the network linearised about the most probable weights."""
-        rows = encode(self.model, self.data, inputs)
+        return indexed_like(inputs, self.frame(encode(self.model, self.data, inputs)))
+
+    def frame(self, rows: np.ndarray) -> pd.DataFrame:
+        """Predictions at encoded inputs."""
         if self.beta is None:
-            return indexed_like(inputs, self.outcomes.class_frame(self.probabilities(rows)))
-        return indexed_like(inputs, self.outcomes.real_frame(*self.moments(rows, noise=True)))
+            return self.outcomes.class_frame(self.probabilities(rows))
+        return self.outcomes.real_frame(*self.moments(rows, noise=True))
 
     def score(self) -> dict[str, float]:
         """On the test cases: `log_prob`, and `rmse` or `error_rate`."""
         data = with_test_cases(self.data)
-        rows, targets = data.test_inputs, data.targets_for(self.model.likelihood.kind).test
+        return self.scores(data.test_inputs, data.targets_for(self.outcomes.kind).test)
+
+    def scores(self, rows: np.ndarray, targets: np.ndarray) -> dict[str, float]:
         if self.beta is None:
             return class_scores(self.outcomes, targets, self.probabilities(rows))
         return gaussian_scores(self.outcomes, targets, *self.moments(rows, noise=True))

@@ -49,19 +49,21 @@ def work_of_a_round(model: Model, data: Data) -> int:
     return data.n_train * model.network.sizes[-1] * model.network.n_parameters**2
 
 
-def _count(group: Group) -> int:
+def alpha_count(group: Group) -> int:
     """A group has one alpha, or under ARD one for each source unit."""
     return group.shape[0] if group.prior.unit_widths or group.unit_alpha < math.inf else 1
 
 
 def starting_alphas(model: Model) -> np.ndarray:
     groups = model.network.groups
-    return np.concatenate([g.prior.unit_widths or [g.width] * _count(g) for g in groups]) ** -2.0
+    return (
+        np.concatenate([g.prior.unit_widths or [g.width] * alpha_count(g) for g in groups]) ** -2.0
+    )
 
 
 def membership(model: Model) -> np.ndarray:
     """For each weight, in the sampler's order, the number of its alpha."""
-    sizes = [g.size // _count(g) for g in model.network.groups for _ in range(_count(g))]
+    sizes = [g.size // alpha_count(g) for g in model.network.groups for _ in range(alpha_count(g))]
     return np.repeat(np.arange(len(sizes)), sizes)
 
 
@@ -69,7 +71,7 @@ def alpha_names(model: Model, data: Data) -> list[str]:
     network, names = model.network, []
     for group in network.groups:
         name = network.short_name(group.name)
-        if _count(group) == 1:
+        if alpha_count(group) == 1:
             names.append(name)
         elif group.source == 0:
             names += [f"{name}: {data.encoded_names[unit]}" for unit in group.source_units]
@@ -80,7 +82,7 @@ def alpha_names(model: Model, data: Data) -> list[str]:
 
 def with_fixed_widths(model: Model, alpha: np.ndarray, beta: float) -> Model:
     groups = model.network.groups
-    widths = np.split(alpha**-0.5, np.cumsum([_count(group) for group in groups])[:-1])
+    widths = np.split(alpha**-0.5, np.cumsum([alpha_count(group) for group in groups])[:-1])
     fixed = tuple(
         replace(group, prior=Prior.of_widths(own.tolist()))
         for group, own in zip(groups, widths, strict=True)

@@ -5,22 +5,18 @@ from dataclasses import asdict
 import numpy as np
 
 from netmc_studio.files.container import Contents
-from netmc_studio.mlnet import KernelRun, MLNet, Rates
+from netmc_studio.mlnet import MLNet, Rates
 from netmc_studio.mlnet.learnt import COLUMNS, MAX_CYCLES, Learnt
 from netmc_studio.mlnet.samples import Samples
 from netmc_studio.mlnet.sweeps import LARGEST_VARIANCE
 
 
-def contents_of(saved: MLNet | KernelRun) -> Contents:
-    """A run's rates and samples are those on its controls, which the net may not have met yet."""
-    net = saved.net if isinstance(saved, KernelRun) else saved
+def contents_of(net: MLNet) -> Contents:
     learnt = net.learnt  # one value, though the net may be learning
-    rates, samples = net.rates, learnt.samples
-    if isinstance(saved, KernelRun):
-        rates, samples = saved.setup.rates, saved.setup.samples
+    samples = learnt.samples
     fields = {"kernels": net.kernels, "variance": net.variance, "seed": net.seed}
     arrays = {"state": learnt.state, "enabled": samples.enabled, "history": learnt.records}
-    return Contents("kernel network", fields | {"rates": asdict(rates)}, arrays, samples.data)
+    return Contents("kernel network", fields | {"rates": asdict(net.rates)}, arrays, samples.data)
 
 
 def restore(contents: Contents) -> MLNet:

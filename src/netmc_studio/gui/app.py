@@ -7,6 +7,7 @@ import param
 from panel.custom import Children, JSComponent
 from panel.viewable import Viewable
 
+from netmc_studio.gui.kernel_places import ByKind
 from netmc_studio.gui.monitor import Monitor
 from netmc_studio.gui.view import THEME, Refresher, View, is_written, view_class
 from netmc_studio.workspace import Workspace
@@ -18,6 +19,7 @@ BARS = [
     ("menus", "menus.HistoryMenu"),
     ("controls", "top_bar.RunControls"),
     ("verdict", "verdict.VerdictBadge"),
+    ("Network heading", "kernel_controls.KindSwitch"),
     ("Updates heading", "chain_settings.ChainSettings"),
 ]
 PANELS = {
@@ -25,6 +27,14 @@ PANELS = {
     "Network": "network_view.NetworkView",
     "Fit": "fit_view.FitView",
     "Updates": "updates_view.UpdatesView",
+}
+# What stands in for a view while the model is a kernel network, if anything.
+FOR_KERNELS = {
+    "network_view.NetworkView": "kernel_views.KernelsView",
+    "fit_view.FitView": "kernel_views.KernelFitView",
+    "updates_view.UpdatesView": "kernel_controls.KernelControls",
+    "chain_settings.ChainSettings": "",
+    "verdict.VerdictBadge": "",
 }
 
 _COMPILING = "Loading the sampler. The first time, compiling it can take half a minute."
@@ -34,6 +44,12 @@ _SECONDS_BEFORE_SAYING_SO = 1.0
 def import_views() -> None:
     for name in filter(is_written, [*PANELS.values(), *(name for _, name in BARS)]):
         view_class(name)
+
+
+def _make(name: str, workspace: Workspace) -> View:
+    if name in FOR_KERNELS:
+        return ByKind(workspace, name, FOR_KERNELS[name])
+    return view_class(name)(workspace)
 
 
 class Screen(JSComponent):
@@ -55,10 +71,10 @@ class App(View):
         super().__init__(workspace)
         self._monitor = Monitor(workspace)
         self._panels = {
-            title: view_class(name)(workspace) for title, name in PANELS.items() if is_written(name)
+            title: _make(name, workspace) for title, name in PANELS.items() if is_written(name)
         }
         self._panels["Monitor"] = self._monitor
-        small = [(place, view_class(name)(workspace)) for place, name in BARS if is_written(name)]
+        small = [(place, _make(name, workspace)) for place, name in BARS if is_written(name)]
         self._always_visible = [view for _, view in small]
         placed: list[tuple[str, Viewable]] = [("Monitor heading", self._monitor.tabs)]
         placed += [(place, view.panel) for place, view in [*small, *self._panels.items()]]

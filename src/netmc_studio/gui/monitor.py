@@ -32,7 +32,10 @@ TABS = {
     "Laplace": Tab("laplace_view.LaplaceView", _has_data),
     "Coupling": Tab("coupling_view.CouplingView", lambda setup: setup.coupled),
 }
-_FIRST = next(iter(TABS))
+KERNEL_TABS = {
+    "Log likelihood": Tab("kernel_views.KernelTraceView"),
+    "Predictions": Tab("kernel_views.KernelPredictView", _has_data),
+}
 _late_components: set[type[JSComponent]] = set()
 
 
@@ -49,8 +52,9 @@ class Monitor(View):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.tabs = TabStrip(chosen=_FIRST, sizing_mode="stretch_width", margin=0)
-        self._built = {_FIRST: view_class(TABS[_FIRST].view)(workspace)}
+        first, tab = next(iter(self._tabs.items()))
+        self.tabs = TabStrip(chosen=first, sizing_mode="stretch_width", margin=0)
+        self._built = {first: view_class(tab.view)(workspace)}
         self.panel = self._body = pn.Column(
             self.current.panel, sizing_mode="stretch_both", margin=0
         )
@@ -60,13 +64,19 @@ class Monitor(View):
     def current(self) -> View:
         return self._built[self.tabs.chosen]
 
+    @property
+    def _tabs(self) -> dict[str, Tab]:
+        return KERNEL_TABS if self.workspace.has_kernels else TABS
+
     def show_setup(self) -> None:
         setup = self.workspace.setup
         self.tabs.titles = [
-            title for title, tab in TABS.items() if tab.applies(setup) and is_written(tab.view)
+            title
+            for title, tab in self._tabs.items()
+            if tab.applies(setup) and is_written(tab.view)
         ]
         if self.tabs.chosen not in self.tabs.titles:
-            self.tabs.chosen = _FIRST
+            self.tabs.chosen = self.tabs.titles[0]
 
     def close(self) -> None:
         for view in self._built.values():
@@ -75,7 +85,7 @@ class Monitor(View):
     def _open(self) -> None:
         title = self.tabs.chosen
         if title not in self._built:
-            self._built[title] = _make_late(TABS[title].view, self.workspace)
+            self._built[title] = _make_late(self._tabs[title].view, self.workspace)
         self._body.objects = [self.current.panel]
 
 

@@ -100,7 +100,8 @@ class Refresher:
         try:
             with pn.io.hold(self._document):
                 for view in self.views:
-                    self._update(view)
+                    if view in self.views:  # an earlier view may have put it away
+                        self._update(view)
         finally:
             self._refreshing = False
 

@@ -65,6 +65,9 @@ class Learnt:
         with np.errstate(divide="ignore"):
             return log_softmax(densities + np.log(self.samples.class_counts), axis=1)
 
+    def frame(self, inputs: np.ndarray) -> pd.DataFrame:
+        return self.outcomes.class_frame(np.exp(self.log_probabilities(inputs)))
+
     def scores(self, inputs: np.ndarray, targets: np.ndarray) -> dict[str, float]:
         logs = self.log_probabilities(inputs)
         of_targets = np.take_along_axis(logs, targets.astype(int), axis=1)[:, 0]

@@ -157,8 +157,7 @@ class MLNet:
     def predict(self, inputs: Any) -> pd.DataFrame:
         """`predicted`, and `p(<label>)` for each class, from an array, a frame or a path."""
         learnt = self.learnt
-        logs = learnt.log_probabilities(learnt.samples.data.encode(inputs))
-        return indexed_like(inputs, learnt.outcomes.class_frame(np.exp(logs)))
+        return indexed_like(inputs, learnt.frame(learnt.samples.data.encode(inputs)))
 
     def score(self) -> dict[str, float]:
         """`log_prob` and `error_rate`, on the test cases."""
