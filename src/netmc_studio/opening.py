@@ -2,31 +2,39 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
 
 from netmc_studio.data import read_sheet, sheet_from_bytes
 from netmc_studio.data.phrases import listed, quoted
 from netmc_studio.data.reading import data_for_app
 from netmc_studio.files.fbm.reading import CommandFile, Script, read_script
 from netmc_studio.files.forms import beginning_of, form_of
-from netmc_studio.files.run_file import load_run
+from netmc_studio.files.run_file import load
+from netmc_studio.mlnet import KernelRun, MLNet
 from netmc_studio.run import Run
 from netmc_studio.sampling.table import MEMORY_BUDGET
 from netmc_studio.workspace import Setup, Workspace
+
+if TYPE_CHECKING:
+    from netmc_studio.analysis.laplace import Laplace
 
 
 @dataclass(frozen=True)
 class Opened:
     """`work` is what a Workspace takes. `notice` is for the user, and may be empty."""
 
-    work: Setup | Run
+    work: Setup | Run | KernelRun
     notice: str = ""
 
     def new_workspace(self) -> Workspace:
         """Each one gets a run of its own."""
         work = self.work
+        if isinstance(work, KernelRun):
+            work = KernelRun(work.setup, copy.copy(work.net))
         if isinstance(work, Run):
             saved, work = work, Setup.of(work).new_run()
             # With no spare room in the table, the first new draw moves it to memory of its own.
@@ -43,7 +51,7 @@ def open_path(path: Path) -> Opened:
     """For a path that the user of this computer gave. It may lead to other files here."""
     match form_of(beginning_of(path)):
         case "saved run":
-            return Opened(load_run(path))
+            return Opened(_app_work(load(path)))
         case "FBM commands":
             return _from_script(read_script(path))
     return Opened(Setup.suggest(data_for_app(read_sheet(path))))
@@ -53,8 +61,9 @@ def open_upload(content: bytes, name: str) -> Opened | AwaitingData:
     """For a visitor's file. Nothing on this computer is read."""
     match form_of(content):
         case "saved run":
-            run = load_run(content, name)
-            run.memory_budget = min(run.memory_budget, MEMORY_BUDGET)
+            run = _app_work(load(content, name))
+            if isinstance(run, Run):
+                run.memory_budget = min(run.memory_budget, MEMORY_BUDGET)
             return Opened(run)
         case "FBM commands":
             return AwaitingData(CommandFile(content, name), {}).opened()
@@ -87,6 +96,17 @@ class AwaitingData:
         return (
             self if self.missing else _from_script(self.commands.script(self.received.__getitem__))
         )
+
+
+def _app_work(saved: Run | MLNet | Laplace) -> Run | KernelRun:
+    """The evidence procedure's answer comes with a run of its model, to compare it with."""
+    if isinstance(saved, Run):
+        return saved
+    if isinstance(saved, MLNet):
+        return KernelRun.of(saved)
+    run = Setup(saved.data, saved.model).new_run()
+    run.laplace = saved
+    return run
 
 
 def _from_script(script: Script) -> Opened:

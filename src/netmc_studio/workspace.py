@@ -155,7 +155,7 @@ class Workspace:
         """Change fields of the set-up, or raise InputError and change nothing.
 
         New updates, rates or disabled cases go on with the same run; anything else starts a new one.
-        Successive edits with the same `gesture`, such as the moves of one drag, make one undo step.
+        Successive edits with the same `gesture`, such as the moves of a drag, make one undo step.
         """
         setup = self.any_setup.edited(changes)
         if setup == self.setup:

@@ -9,6 +9,7 @@ from scipy.stats import multivariate_normal, norm
 
 import netmc_studio as nm
 from netmc_studio.analysis.laplace_slopes import outputs_and_slopes
+from netmc_studio.data.generators import generate
 from netmc_studio.netlab import evidence, mlpprior, pack
 from netmc_studio.sampling.evaluate import network_outputs
 from netmc_studio.sampling.layout import Layout
@@ -128,6 +129,13 @@ def test_degenerate_data_and_flat_priors_give_finite_answers(x, y, scaled):
         found = evidence(nm.Model.parse(spec, "real 1"), nm.Data(x, y, standardize=scaled))
         assert np.isfinite(found.history.to_numpy()).all()
         assert np.isfinite(found.predict([[0.5]]).to_numpy()).all()
+
+
+def test_a_tight_prior_does_not_leave_the_network_linear():
+    data = generate("moons")
+    curved, flat = (evidence(nm.Model.suggest(data, hidden), data) for hidden in ([8], []))
+    assert curved.log_evidence > flat.log_evidence + 3
+    assert curved.score()["log_prob"] > flat.score()["log_prob"] + 0.05
 
 
 def test_an_answer_is_saved_and_loaded():

@@ -7,7 +7,7 @@ where A is the Hessian of the energy, and alpha k has nₖ weights.
 
 import math
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from itertools import islice
 from typing import Any
 
@@ -28,9 +28,12 @@ MAX_ROUNDS = 2000
 _TOLERANCE = 1e-3  # in weights: how far γₖ may be from αₖ |wₖ|²
 _NEAR_ENOUGH = 0.1  # posterior standard deviations from the most probable weights
 _PATIENCE = 40  # rounds in which the evidence may fail to rise
-_STARTS, _QUICK_WORK = 4, 10**9
-_LARGEST_FACTOR = 10.0
+# From a fit that is too smooth, re-estimation tends to make the network linear or constant. So some
+# starts have no alpha above these, and all have little noise.
+_LOOSE_ALPHAS = (math.inf, 0.1, 0.01, 0.1)
 _FIRST_NOISE = 0.1  # of the targets' spread
+_QUICK_WORK = 10**8  # a larger problem gets only two starts
+_LARGEST_FACTOR = 10.0
 _LEAST_NOISE = 1e-5  # of the targets' size: single precision resolves little less
 
 
@@ -44,8 +47,8 @@ def evidence(
 ) -> Laplace:
     """Re-estimate the alphas and beta until they settle, for at most so many `rounds`.
 
-    They start at the model's widths, and stay there without `reestimate`. Hyperpriors are ignored.
-    `seed` chooses the starting weights, and so perhaps the mode.
+    Without `reestimate` they stay at the model's widths. Hyperpriors are ignored. Of a few starts,
+    from weights that `seed` chooses, the one with the most evidence is kept.
     """
     return deque(evidence_rounds(model, data, reestimate, rounds, seed), maxlen=1)[0]
 
@@ -53,22 +56,34 @@ def evidence(
 def evidence_rounds(
     model: Model, data: Data, reestimate: bool = True, rounds: int = DEFAULT_ROUNDS, seed: int = 1
 ) -> Iterator[Laplace]:
-    """The state after each round, and last of all the answer."""
+    """The state after each round of each start, and last of all the answer."""
     prior.check_suits(model, data)
     rounds = whole_number("rounds", rounds, 1, MAX_ROUNDS)
     random = np.random.default_rng(whole_number("seed", seed, 0, MAX_SEED))
+    starts = len(_LOOSE_ALPHAS) if prior.work_of_a_round(model, data) < _QUICK_WORK else 2
     best = None
-    for state in islice(_Procedure(model, data, reestimate).states(random), rounds):
+    for loose_alpha in _LOOSE_ALPHAS[: starts if model.network.n_hidden else 1]:
+        states = _Procedure(model, data, reestimate, loose_alpha).states(random)
+        answer = yield from _until_done(islice(states, rounds))
+        if best is None or answer.log_evidence > best.log_evidence:
+            best = answer
+    assert best is not None
+    yield best
+
+
+def _until_done(states: Iterator[Laplace]) -> Generator[Laplace, None, Laplace]:
+    """Where hidden units act linearly, one layer can shrink and the next grow without end. The fit
+    then stands still while the evidence falls, and its best round is the answer."""
+    best = None
+    for state in states:
         yield state
         if state.converged:
-            return
-        # Where hidden units act linearly, one layer can shrink and the next grow without end. The
-        # fit then stands still, and the evidence falls.
+            break
         if best and len(state.records) > len(best.records) + _PATIENCE:
-            yield best
-            return
+            return best
         if _has_steady_gamma(state) and not (best and best.log_evidence > state.log_evidence):
             best = state
+    return state
 
 
 def _has_steady_gamma(state: Laplace) -> bool:
@@ -77,24 +92,23 @@ def _has_steady_gamma(state: Laplace) -> bool:
 
 
 class _Procedure:
-    def __init__(self, model: Model, data: Data, reestimate: bool) -> None:
+    def __init__(self, model: Model, data: Data, reestimate: bool, loose_alpha: float) -> None:
         self.model, self.data, self.reestimate = model, data, reestimate
         self.noise, self.targets = model.likelihood.noise, data.targets_for(model.likelihood.kind)
         self.member, self.alpha = prior.membership(model), prior.starting_alphas(model)
+        if reestimate:
+            self.alpha = np.minimum(self.alpha, loose_alpha)
         self.energy = energy = Energy(model, data)
         energy.precisions = self.alpha[self.member]
         if self.noise:
             energy.beta = self.noise.width**-2
         if self.noise and reestimate:
-            # From a fit that is too smooth, re-estimation tends to shrink every weight to nothing.
             spread = self.targets.train.var() or 1.0
             energy.beta = max(energy.beta, 1 / (_FIRST_NOISE**2 * spread))
 
     def states(self, random: np.random.Generator) -> Iterator[Laplace]:
         energy, records = self.energy, np.empty((0, len(RECORDED) + len(self.alpha)))
-        is_quick = prior.work_of_a_round(self.model, self.data) < _QUICK_WORK
-        fits = [self._first_fit(random) for _ in range(_STARTS if is_quick else 1)]
-        weights = min(fits, key=lambda fit: energy(fit)[0])
+        weights = self._first_fit(random)
         curvature = energy.data_curvature(weights)
         while True:
             weights = energy.descend(weights, energy.covariance_root(curvature))

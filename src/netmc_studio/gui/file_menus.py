@@ -9,7 +9,6 @@ from typing import IO, ClassVar, NamedTuple
 import panel as pn
 from panel.custom import JSComponent
 
-from netmc_studio.files import run_file
 from netmc_studio.files.container import SUFFIX
 from netmc_studio.files.exports import write_draws
 from netmc_studio.files.fbm.writing import write_fbm_archive
@@ -34,7 +33,7 @@ class Export(NamedTuple):
     write: Callable[[Run, IO[bytes]], object]
 
 
-SAVE = Export("Save", "", SUFFIX, run_file.save)
+SAVE = Export("Save", "", SUFFIX, lambda run, stream: run.save(stream))
 # The Export menu. An entry that is no file, such as a link, goes in `FileMenus._items`.
 EXPORTS = [
     Export(
@@ -66,8 +65,11 @@ class FileMenus(View):
         destination = Destination(self._read, self._use, MAX_UPLOAD_BYTES)
         self._receiver = Receiver(self._buttons, {"file": destination})
         self._sender = Sender(self._buttons, self._download)
-        menu.offer(self._items())
+        self._menu = menu
         self.panel = pn.Row(self._buttons, menu, margin=0)
+
+    def show_setup(self) -> None:
+        self._menu.offer([] if self.workspace.has_kernels else self._items())
 
     def close(self) -> None:
         self._sender.close()

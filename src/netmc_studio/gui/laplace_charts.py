@@ -20,6 +20,7 @@ from netmc_studio.sampling.draws import Draws
 
 LAPLACE_COLOUR = "good"
 _LEVELS = (0.05, 0.95)
+_NATS_SHOWN = 100  # the first round can be thousands below the rest
 
 
 def picture_titles(model: Model, data: Data) -> list[str]:
@@ -135,7 +136,7 @@ def alpha_chart(answer: Laplace, draws: Draws | None) -> Chart:
             for group in answer.model.network.groups
         ]
         spans = np.quantile(-2 * np.log10(np.concatenate(sigmas, -1)), _LEVELS, axis=(0, 1)).T
-        spans += np.array([-0.04, 0.04])  # so that a fixed alpha shows too
+        spans += np.array([-0.1, 0.1])  # so that a fixed alpha shows too
         layers.insert(0, Lines(spans, places[:, None], "accent", "MCMC, 90%", 5, 0.45))
         logs = np.r_[logs, spans.ravel()]
     x = Scale.around("log₁₀ alpha", np.r_[logs, 0], 0.1)
@@ -147,4 +148,5 @@ def evidence_chart(answer: Laplace) -> Chart:
     rounds = np.arange(1.0, len(values) + 1)
     layers = Lines(rounds, values, LAPLACE_COLOUR), Points(rounds[-1:], values[-1:], LAPLACE_COLOUR)
     x = Scale.around("round", [0, max(len(values), 5)], 0.04)
-    return Chart("Log evidence", x, Scale.around("", values), layers)
+    near_the_top = values[values >= min(values.max() - _NATS_SHOWN, values[-1])]
+    return Chart("Log evidence", x, Scale.around("", near_the_top), layers)

@@ -57,7 +57,8 @@ class Search:
         self.job = Job(self._follow)
 
     def _follow(self) -> None:
-        for self.latest in self._rounds:
+        for state in self._rounds:
+            self.latest = state
             if self.stopping.is_set():
                 break
 

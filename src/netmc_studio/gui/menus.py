@@ -65,11 +65,10 @@ class HistoryMenu(View):
 
     def _item(self, attempt: Attempt) -> Item:
         setup = attempt.setup
-        layers = "-".join(map(str, setup.model.network.sizes))
         data = "no data" if setup.data is None else f"{setup.data.n_train:,} cases"
         held = "iterations" if attempt.run else "iterations, released: run it again to repeat them"
         return Item(
-            f"Run {attempt.number}: {layers} on {data}",
+            f"Run {attempt.number}: {setup.shape} on {data}",
             f"seed {setup.seed}, {attempt.iterations:,} {held}",
             partial(self.workspace.bring_back, attempt),
         )
