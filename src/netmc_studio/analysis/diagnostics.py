@@ -1,0 +1,267 @@
+"""The verdict on a run: converged, not yet or stuck, with the reasons and what to do next."""
+
+from __future__ import annotations
+
+import copy
+import html
+import math
+import time
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from dataclasses import dataclass, field, replace
+from numbers import Real
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+import pandas as pd
+
+from netmc_studio.analysis import faults, mixing
+from netmc_studio.analysis.ensemble import importance_shares
+from netmc_studio.analysis.watched import Watched, affordable_draws, watch
+from netmc_studio.data.phrases import counted
+from netmc_studio.errors import InputError
+from netmc_studio.progress import uses
+
+if TYPE_CHECKING:
+    from netmc_studio.run import Run
+    from netmc_studio.sampling.draws import Draws
+
+Verdict = Literal["converged", "not yet", "stuck"]
+
+LEAST_ESS, LEAST_ESS_A_CHAIN = 400, 50
+LEAST_DRAWS = 50  # of each chain
+_APART_RHAT, _SETTLED_ESS_A_CHAIN = 1.2, 50
+_GROWTH_BETWEEN_TRIES = 0.25
+_FORMATS = {"rhat": "{:.3f}".format} | dict.fromkeys(("ess_bulk", "ess_tail"), "{:,.0f}".format)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Diagnosis:
+    """`table` has a row for each quantity, and `titles` plain words for the rows' names. `caveat`
+    says in a word or two what weakens a verdict of "converged". A run is `hopeless` if it is stuck
+    in a way that more of the same sampling cannot mend."""
+
+    verdict: Verdict
+    reasons: list[str]
+    table: pd.DataFrame
+    iteration: int
+    titles: dict[str, str] = field(default_factory=dict)
+    lagging: frozenset[str] = frozenset()  # the rows that fall short
+    caveat: str = ""
+    hopeless: bool = False
+
+    @property
+    def rhat(self) -> float:
+        """The largest R-hat; NaN if there is none."""
+        return float(self.table["rhat"].max())
+
+    @property
+    def ess(self) -> float:
+        """The smallest bulk or tail ESS; 0 if there is none."""
+        return float(np.nan_to_num(_least_ess(self.table).min()))
+
+    @property
+    def is_final(self) -> bool:
+        """Whether there is no point in sampling on."""
+        return self.verdict == "converged" or self.hopeless
+
+    @property
+    def headline(self) -> str:
+        figures = [] if math.isnan(self.rhat) else [f"R-hat {self.rhat:.3f}"]
+        figures += [f"ESS {int(self.ess):,}"] * (self.ess > 0)
+        words = ", ".join(filter(None, [self.verdict, self.caveat]))
+        return f"{words} ({', '.join(figures)})" if figures else words
+
+    def __repr__(self) -> str:
+        lines = [self._title, *(f"- {reason}" for reason in self.reasons)]
+        if len(self.table):
+            worst = self.table.loc[_least_ess(self.table).sort_values().index[:5]]
+            lines += [f"The slowest of the {len(self.table)} quantities in .table:"]
+            lines += [worst.to_string(formatters=_FORMATS, float_format="{:.4g}".format)]
+        return "\n".join(lines)
+
+    def _repr_html_(self) -> str:
+        items = "".join(f"<li>{html.escape(reason)}</li>" for reason in self.reasons)
+        table = self.table.to_html(formatters=_FORMATS, float_format="{:.4g}".format)
+        details = f"<details><summary>Table</summary>{table}</details>" * (len(self.table) > 0)
+        return f"<b>{self._title}</b><ul>{items}</ul>{details}"
+
+    @property
+    def _title(self) -> str:
+        return f"Iteration {self.iteration:,}: {self.headline}"
+
+
+def diagnose(run: Run) -> Diagnosis:
+    run = copy.copy(run)  # it stands still, though another thread advances the original
+    nothing = pd.DataFrame(columns=list(mixing.Summary._fields), dtype=float)
+    if not run.iteration:
+        return Diagnosis("not yet", ["Nothing has been sampled yet."], nothing, 0)
+    draws = affordable_draws(run)
+    blockers = faults.missing_updates(run) or faults.standstill(run, draws)
+    if draws.shape[1] < mixing.FEWEST_DRAWS or not draws.log_weights.max() > -math.inf:
+        found = Diagnosis("not yet", [_too_few(run, draws)], nothing, run.iteration)
+    elif uses(run.progress.running, "AIS"):
+        found = _judge_annealing(run, draws)
+    else:
+        found = _judge_chains(run, draws, bool(blockers))
+    if found.verdict == "converged" and not blockers:
+        return found
+    causes = [*faults.large_stepsizes(run)]
+    if blockers:
+        reasons = [*blockers, *causes]
+        return replace(found, verdict="stuck", reasons=reasons, caveat="", hopeless=True)
+    hints = [*faults.slow_updates(run), *faults.idle_tempering(run)]
+    return replace(found, reasons=[*causes, *found.reasons, *hints])
+
+
+def sample_until_converged(
+    run: Run, seconds: float = 600, executor: Executor | None = None
+) -> Diagnosis:
+    """Sample until the run has converged, or is hopelessly stuck, or so many seconds have passed.
+
+    The verdict is asked for each time the run has grown by a quarter.
+    """
+    if not (isinstance(seconds, Real) and seconds >= 0):
+        raise InputError(f"'seconds' must be a number that is not negative, not {seconds!r}.")
+    run.prepare()
+    deadline = time.monotonic() + seconds
+    found = diagnose(run)
+    is_done = found.verdict == "converged"  # what was hopeless may have new updates by now
+    while not is_done and (left := deadline - time.monotonic()) > 0:
+        more = max(int(run.iteration * _GROWTH_BETWEEN_TRIES), LEAST_DRAWS)
+        found = diagnose(run.sample(more, seconds=left, executor=executor))
+        is_done = found.is_final
+    return found
+
+
+def _judge_chains(run: Run, draws: Draws, is_blocked: bool) -> Diagnosis:
+    watched = watch(run, draws)
+    independent = 1 if run.coupled else len(draws.chains)
+    table = _table(watched, [mixing.summarise(own[:independent]) for own in watched.values])
+    if run.coupled:  # their agreement shows nothing, but their disagreement does
+        table["rhat"] = np.fmax(table["rhat"], [mixing.rhat(own) for own in watched.values])
+    if is_blocked:  # what does not vary may then be stuck, rather than fixed by the model
+        table = table.fillna({"ess_bulk": 1, "ess_tail": 1})
+    ess, needed = _least_ess(table), max(LEAST_ESS, LEAST_ESS_A_CHAIN * independent)
+    apart = table["rhat"] > mixing.rhat_limit(ess.fillna(1).to_numpy(), independent)
+    lagging = frozenset(table.index[apart | (ess < needed)])
+    found = Diagnosis("not yet", [], table, run.iteration, watched.titles, lagging)
+
+    if not run.warming_up and (modes := _modes(watched, table, draws)):
+        return replace(found, verdict="stuck", reasons=modes)
+    reasons = [*_too_early(run, draws, table)]
+    if apart.any():
+        name = table["rhat"][apart].idxmax()
+        who = "The chains" if len(draws.chains) > 1 else "The early and late parts of the chain"
+        reasons.append(
+            f"{who} still disagree about {watched.titles[name]}: R-hat is "
+            f"{table.at[name, 'rhat']:.3f}, and should be at most {mixing.USUAL_RHAT}."
+        )
+    if found.ess < needed and ess.notna().any():
+        reasons.append(_short_of(needed, found.ess, f"The draws of {watched.titles[ess.idxmin()]}"))
+    if reasons:
+        return replace(found, reasons=[*reasons, _how_much_longer(run, found.ess, needed)])
+    return _converged(run, found, draws)
+
+
+def _converged(run: Run, found: Diagnosis, draws: Draws) -> Diagnosis:
+    is_alone = run.chains == 1 or run.coupled
+    who = "The parts of the chain" if is_alone else f"All {run.chains} chains"
+    reasons = [
+        f"{who} agree on {len(found.table)} quantities, and the draws of each are worth at least "
+        f"{int(found.ess):,} independent ones."
+    ]
+    if found.rhat > mixing.USUAL_RHAT:
+        reasons.append(
+            f"The worst R-hat is over {mixing.USUAL_RHAT}, but by no more than chance gives among "
+            "so many quantities. More sampling should lower it."
+        )
+    caveats = dict.fromkeys(faults.inexact_updates(run), "inexact")
+    if is_alone:
+        why = "Coupled chains share their random numbers and count as one chain. " * run.coupled
+        caution = "One chain alone cannot show that it has missed a mode"
+        caveats[f"{why}{caution}. Check with several independent chains."] = "one chain"
+    reasons += [*caveats, *faults.idle_tempering(run)]
+    if draws.shape[1] < run.posterior().shape[1]:
+        reasons.append(
+            f"The table uses {draws.rows.size:,} evenly spaced draws. All of them are worth more."
+        )
+    caveat = ", ".join(dict.fromkeys(caveats.values()))
+    return replace(found, verdict="converged", reasons=reasons, caveat=caveat)
+
+
+def _judge_annealing(run: Run, draws: Draws) -> Diagnosis:
+    watched, shares = watch(run, draws), importance_shares(draws)
+    if run.coupled:
+        shares = shares * (np.arange(len(shares)) == 0)[:, None] / shares[0].sum()
+    table = _table(watched, [mixing.summarise_weighted(own, shares) for own in watched.values])
+    found = Diagnosis("not yet", [], table, run.iteration, watched.titles)
+    subject = f"With their importance weights, the {np.count_nonzero(shares):,} annealing runs"
+    if found.ess < LEAST_ESS:
+        remedy = "Keep sampling, or give the schedule more levels, which evens out the weights."
+        return replace(found, reasons=[_short_of(LEAST_ESS, found.ess, subject), remedy])
+    reasons = [
+        f"{subject} are worth {found.ess:,.0f} independent draws. R-hat does not apply to them.",
+        "A mode that no run found is not counted. A longer schedule should give the same answer.",
+    ]
+    return replace(found, verdict="converged", reasons=reasons)
+
+
+def _modes(watched: Watched, table: pd.DataFrame, draws: Draws) -> list[str]:
+    """Chains that each mix well, but around different values."""
+    apart = table["rhat"][table["rhat"] > _APART_RHAT].nlargest(3)
+    for name in apart.index if len(draws.chains) > 1 else ():
+        values = mixing.thinned(watched[name])
+        centres = np.median(values, axis=1)
+        own = [mixing.bulk_ess(chain[None]) if np.ptp(chain) else 0 for chain in values[:16]]
+        if min(own) >= _SETTLED_ESS_A_CHAIN:
+            low, high = (
+                f"{centres[k]:.3g} in {faults.chain_words(draws.chains[[k]])}"
+                for k in (centres.argmin(), centres.argmax())
+            )
+            return [
+                "The chains seem to be in different modes: each has settled, but "
+                f"{watched.titles[name]} stays near {low} and {high} (R-hat {apart[name]:.2f}).",
+                "Pooling them weighs the modes wrongly. Only a much longer run, tempering or a "
+                "different model, such as one with more hidden units, can join them.",
+            ]
+    return []
+
+
+def _too_early(run: Run, draws: Draws, table: pd.DataFrame) -> Iterator[str]:
+    if run.warming_up:
+        yield "The automatic sampler is still warming up."
+    elif draws.shape[1] < LEAST_DRAWS:
+        yield f"Each chain has given only {draws.shape[1]} draws, too few to judge by."
+    if (absent := np.setdiff1d(np.arange(run.chains), draws.chains)).size:
+        yield f"Tempering has not brought {faults.chain_words(absent)} to β = 1 since the burn-in."
+    if table["mean"].isna().any():
+        yield "Some predictions overflow. Give the priors smaller widths or larger alphas."
+    elif table["ess_bulk"].isna().all():
+        yield "Nothing has varied yet."
+
+
+def _too_few(run: Run, draws: Draws) -> str:
+    if run.burn_in >= run.iteration:
+        return f"The burn-in of {run.burn_in:,} leaves no draws. Lower it, or keep sampling."
+    kept = counted(draws.shape[1], "draw") + " at β = 1" * (run.schedule is not None)
+    return f"It is too early to judge, with {kept} from a chain after burn-in. Keep sampling."
+
+
+def _short_of(needed: int, ess: float, subject: str) -> str:
+    return f"{subject} are worth {int(ess):,} independent ones (ESS), and {needed:,} are needed."
+
+
+def _how_much_longer(run: Run, ess: float, needed: int) -> str:
+    if run.warming_up or not needed / 10 < ess < needed:  # a smaller ESS is mostly noise
+        return "Keep sampling."
+    total = float(f"{run.iteration * 1.1 * needed / ess:.2g}")
+    return f"Keep sampling: at this rate, until about iteration {total:,.0f}."
+
+
+def _table(watched: Watched, summaries: list[mixing.Summary]) -> pd.DataFrame:
+    return pd.DataFrame(summaries, pd.Index(list(watched.titles), name="quantity"))
+
+
+def _least_ess(table: pd.DataFrame) -> pd.Series:
+    return table[["ess_bulk", "ess_tail"]].min(axis=1)
