@@ -1,6 +1,8 @@
 """The Fit, Scores, Inputs and Predict views, in a browser."""
 
 import re
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -117,3 +119,17 @@ def test_predictions_for_typed_and_uploaded_rows(open_view, monkeypatch, tmp_pat
     assert saved["q95"].to_numpy() == pytest.approx(workspace.run.predict(TABLE)["q95"], rel=1e-5)
     page.get_by_role("button", name="Use the test cases").click()
     expect(page.get_by_text("Test cases: 20 rows.")).to_be_visible()
+
+
+def test_the_tabs_answer_in_the_whole_app(visit):
+    """In a process of its own, where no test has imported a tab's module ahead of the page."""
+    command = [sys.executable, "-m", "netmc_studio", "--no-browser", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            page = visit(re.search(r"http\S+", server.stdout.readline())[0])
+            page.get_by_role("tab", name="Predict").click()
+            page.get_by_role("button", name="Use the test cases").click()
+            expect(page.get_by_text("Press Run to predict.")).to_be_visible()
+            page.close()
+        finally:
+            server.terminate()

@@ -57,7 +57,7 @@ const PAINTERS = {
   Points(pen, look, layer, area, chart) {
     const count = chart.layers.reduce((sum, { kind, x }) => sum + (kind === "Points" ? (x.length * 3) / 8 : 0), 0);
     const room = Math.sqrt((area.width * area.height) / (count + 60));
-    const radius = Math.min(Math.max(0.18 * room, 2.3), 0.42 * look.em);
+    const radius = Math.min(Math.max(0.18 * room, 2.3), 0.33 * look.em);
     pen.globalAlpha = layer.hollow ? 0.8 : 0.95;
     for (const [x, y] of runsOf(layer, area).flat()) dot(pen, look, layer, x, y, layer.hollow ? 0.9 * radius : radius);
   },

@@ -87,10 +87,16 @@ def _trace_and_histogram(run: Run, quantity: Quantity) -> list[hv.Overlay]:
             bars.append(_styled(boxes, color=chain_colour(chain), line_width=0))
             total = total + own
     both = {"frame_height": 130, "logy": logarithmic, "ylim": (edges[0], edges[-1])}
+    both["shared_axes"] = False
     empty = [hv.Curve([])]
     return [
         _styled(
-            hv.Overlay(trace), frame_width=260, title=_title(quantity.title), ylabel="", **both
+            hv.Overlay(trace),
+            frame_width=260,
+            title=_title(quantity.title),
+            xlabel="iteration",
+            ylabel="",
+            **both,
         ),
         _styled(
             hv.Overlay(bars or empty),
@@ -105,6 +111,7 @@ def _trace_and_histogram(run: Run, quantity: Quantity) -> list[hv.Overlay]:
 
 def to_holoviews(chart: Chart, width: int = 560, height: int = 380) -> hv.Overlay:
     options: dict[str, Any] = {"width": width, "height": height, "title": _title(chart.title)}
+    options["shared_axes"] = False  # or Panel would link all the charts on a page
     for letter, scale in {"x": chart.x, "y": chart.y}.items():
         options[f"{letter}label"] = _plain(scale.label)
         options[f"{letter}lim"] = tuple(sorted([scale.low, scale.high]))
@@ -128,7 +135,10 @@ def _elements(layer: Layer, x: Scale, y: Scale) -> list[Any]:
         corners = column - 0.48, row - 0.48, column + 0.48, row + 0.48
         cells = hv.Rectangles((*corners, shade), vdims="shade")
         texts = hv.Labels((column, row, [f"{count:,}" for count in counts.ravel()]))
-        return [_styled(cells, color=BLUE, alpha="shade", line_width=0), texts]
+        return [
+            _styled(cells, color=BLUE, alpha="shade", line_width=0),
+            _styled(texts, text_color="black"),
+        ]
     colour = layer.colour if layer.colour[0] == "#" else _COLOURS.get(layer.colour, INK)
     label = _INVISIBLE * layer.label.startswith("_") + layer.label  # HoloViews refuses a leading _
     if isinstance(layer, charts.Band):
@@ -143,7 +153,8 @@ def _elements(layer: Layer, x: Scale, y: Scale) -> list[Any]:
             )
         ]
     if isinstance(layer, charts.Points):
-        points = hv.Scatter((layer.x, layer.y), label=label)
+        # Bokeh draws no key for an empty layer.
+        points = hv.Scatter((layer.x, layer.y) if len(layer.x) else [(np.nan, np.nan)], label=label)
         return [_styled(points, color=colour, size=5, fill_alpha=float(not layer.hollow))]
     sides = layer.places - layer.thickness / 2, layer.places + layer.thickness / 2
     corners = sides[0], 0 * layer.lengths, sides[1], layer.lengths

@@ -80,7 +80,7 @@ class PredictView(ResultsView):
             self._rows = None
         if data is not None:
             self.table.param.update(
-                hint=f"Open, drop or paste new rows with the columns {listed(data.input_names)}.",
+                hint=f"Open, drop or paste new rows that give {listed(data.input_names)}.",
                 examples=f"Use the {'test' if data.n_test else 'training'} cases",
             )
         if not (self._rows and self.workspace.started):
