@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+from operations.joint_draws import N_CASES, SCENARIOS, SCHEDULE
 
 from netmc_studio.compiled.chain import DIRECTION, LEVEL, LOG_WEIGHT, N_RECORDED, NOISE_TAIL
 from netmc_studio.model import Model
@@ -16,7 +17,6 @@ from netmc_studio.operations.parse import parse_updates
 from netmc_studio.operations.sequence import Block, Sequence
 from netmc_studio.sampling.layout import NOISE
 from netmc_studio.sampling.sampler import Sampler, Task
-from operations.joint_draws import N_CASES, SCENARIOS, SCHEDULE
 
 # In standard errors. Among the 40,000 statistics here, chance alone passes it once in 600 runs.
 LIMIT = 5.5
