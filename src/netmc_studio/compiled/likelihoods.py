@@ -132,3 +132,14 @@ def log_peak(tail: float) -> float:
     if tail == math.inf:
         return -0.5 * math.log(2 * math.pi)
     return math.lgamma((tail + 1) / 2) - math.lgamma(tail / 2) - 0.5 * math.log(tail * math.pi)
+
+
+@routine
+def student_log_likelihood(net: Pass, j: int) -> float:
+    """Of output j under the present noise, from the outputs that the last pass kept."""
+    unused = shifted(net.deltas, net.layers[net.n_layers - 1].row)
+    total = net.n_cases * (log_peak(net.noise_tail) + 0.5 * math.log(net.noise_precisions[j]))
+    for first in range(0, net.n_cases, net.tile):
+        at, n = j * net.case_stride + first, min(net.tile, net.n_cases - first)
+        total -= _student(shifted(net.outputs, at), shifted(net.targets, at), unused, n, net, j, 1)
+    return total

@@ -11,7 +11,7 @@ from netmc_studio.compiled.routines import helper, routine
 LEAST_PRECISION, GREATEST_PRECISION = 1e-30, 1e30
 
 # The prior of a learnt tail weight ν: log(ν − LEAST_TAIL) is Gaussian.
-LEAST_TAIL, TAIL_CENTRE, TAIL_SPREAD = 2.0, math.log(8), 1.5
+LEAST_TAIL, TAIL_CENTRE, TAIL_SPREAD = 3.0, math.log(7), 1.5
 
 
 @helper

@@ -46,6 +46,7 @@ class Routine:
         self._symbol = f"{function.__module__}.{function.__name__}"
         self._numba_type_ = types.ExternalFunction(self._symbol, self._signature)
         self._compiled: Any = None
+        _digest(Path(function.__code__.co_filename))  # now, in case it is edited before it is used
         self._prototype = ctypes.CFUNCTYPE(
             _C_TYPES[result], *(_C_TYPES.get(kind, ctypes.c_void_p) for kind in arguments)
         )
@@ -65,7 +66,7 @@ class Routine:
     def link(self) -> None:
         if self._compiled is not None:
             return
-        sources = set(Path(__file__).parent.glob("*.py"))
+        sources = set(_SHARED_SOURCES)
         for callee in _callees(self.py_func, set()):
             sources.add(Path(callee.py_func.__code__.co_filename))
             if isinstance(callee, Routine):
@@ -93,6 +94,9 @@ def _callees(function: Any, seen: set[int]) -> Iterator[Any]:
 @cache
 def _digest(source: Path) -> bytes:
     return hashlib.sha256(source.read_bytes()).digest()
+
+
+_SHARED_SOURCES = {source: _digest(source) for source in Path(__file__).parent.glob("*.py")}
 
 
 class _SourceCache(FunctionCache):

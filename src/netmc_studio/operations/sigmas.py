@@ -7,17 +7,18 @@ A lower-level one, which sets the width of Gaussian values, has no inverse rate.
 import math
 
 from netmc_studio.compiled.chain import NOISE_TAIL, Adjustments, Chain, Group, Step
-from netmc_studio.compiled.energy import log_likelihood, moved, refresh
+from netmc_studio.compiled.energy import moved, refresh
 from netmc_studio.compiled.journal import CONDITIONAL, note
 from netmc_studio.compiled.network import OUTPUTS
 from netmc_studio.compiled.passes import pass_over_cases
-from netmc_studio.compiled.prior_draws import LEAST_TAIL, TAIL_CENTRE, TAIL_SPREAD, bounded
+from netmc_studio.compiled.prior_draws import bounded
 from netmc_studio.compiled.proposals import accepts, choose_stepsize, grid_point
-from netmc_studio.compiled.random import exponential, gamma, inverse_gaussian, uniform
+from netmc_studio.compiled.random import gamma, inverse_gaussian
 from netmc_studio.compiled.routines import helper, routine
 from netmc_studio.compiled.structs import Doubles, shifted
 from netmc_studio.operations.declaration import Argument, Operation
 from netmc_studio.operations.general import retracing
+from netmc_studio.operations.heavy_noise import move_heavy_noise
 
 LOWER, UPPER, GRID = 1, 2, 4
 HYPER, NOISE = 8, 16
@@ -123,29 +124,10 @@ def _update_adjustments(chain: Chain, step: Step, layer: Adjustments) -> None:
         _update(chain, step, LOWER, layer.first + j, power, rate, 0.0)
 
 
-@routine
-def _tail_energy(chain: Chain, position: float) -> float:
-    chain.net.noise_tail = chain.state[NOISE_TAIL] = LEAST_TAIL + math.exp(position)
-    moved(chain)
-    prior = ((position - TAIL_CENTRE) / TAIL_SPREAD) ** 2 / 2
-    return prior - chain.beta * log_likelihood(chain) if chain.beta else prior
-
-
-@helper
-def _update_tail(chain: Chain) -> None:
-    """A random-grid move of a learnt tail weight, on a grid of random size; so it couples too."""
-    before = chain.state[NOISE_TAIL]
-    position = math.log(before - LEAST_TAIL)
-    proposed = grid_point(chain, position, 4 * 0.05 ** uniform(chain))
-    limit = _tail_energy(chain, position) + exponential(chain)
-    if not _tail_energy(chain, proposed) < limit:
-        chain.state[NOISE_TAIL] = before
-
-
 @helper
 def _update_noise(chain: Chain, step: Step, levels: int) -> None:
     net, noise = chain.net, chain.noise
-    if chain.beta and min(noise.top_alpha, noise.unit_alpha) < math.inf:
+    if chain.beta and (chain.learns_tail or min(noise.top_alpha, noise.unit_alpha) < math.inf):
         pass_over_cases(net, chain.weights, 0, net.n_cases, OUTPUTS)
         for j in range(noise.rows):
             outputs = shifted(net.outputs, j * net.case_stride)
@@ -157,8 +139,8 @@ def _update_noise(chain: Chain, step: Step, levels: int) -> None:
         if turn == retracing(chain):
             noise.tail = chain.state[NOISE_TAIL]
             _update_group(chain, step, levels, noise, chain.residuals, chain.beta)
-        elif chain.learns_tail and levels & (UPPER | GRID):
-            _update_tail(chain)
+        elif chain.state[NOISE_TAIL] < math.inf and levels & (UPPER | GRID):
+            move_heavy_noise(chain, levels & UPPER)
     moved(chain)
 
 

@@ -66,7 +66,7 @@ def _steps_to_cross(problem: Problem, states: np.ndarray) -> float:
         sampler.state = state
         chain = sampler.chain
         scaled = chain.default_stepsizes[:n_weights] * np.sqrt(chain.weight_precisions[:n_weights])
-        widths.append(1 / max(np.quantile(scaled, 0.25), 1e-12))
+        widths.append(1 / max(np.quantile(np.nan_to_num(scaled), 0.25), 1e-12))
     return math.pi * float(np.median(widths))
 
 
