@@ -108,9 +108,11 @@ class Workspace:
         self._numbered = 0
         self.earlier_runs: list[Attempt] = []
         self.runner = Runner(lambda: self.run)
-        speeds = (KERNEL_SPEED, None) if self.has_kernels else (None, KERNEL_SPEED)
-        self.runner.speed, self._speed_of_other_kind = speeds
+        self.runner.speed = KERNEL_SPEED if self.has_kernels else None
+        self._other_speed: float | None = None if self.has_kernels else KERNEL_SPEED
         self.listeners: list[Callable[[], None]] = []
+        self.admit: Callable[[Attempt], None] = lambda attempt: None  # may raise InputError
+        self.saved_earlier: list[tuple[str, str, Callable[[], object]]] = []  # for History
         self.revision = 0
         self.notice = ""
 
@@ -154,7 +156,7 @@ class Workspace:
     def edit(self, *, gesture: Hashable = None, **changes: Any) -> None:
         """Change fields of the set-up, or raise InputError and change nothing.
 
-        New updates, rates or disabled cases go on with the same run; anything else starts a new one.
+        New updates, rates or disabled cases go on with the same run; all else starts a new one.
         Successive edits with the same `gesture`, such as the moves of a drag, make one undo step.
         """
         setup = self.any_setup.edited(changes)
@@ -189,6 +191,22 @@ class Workspace:
         self.run.burn_in = iteration
         self._announce()
 
+    def remembered_data(self) -> list[Data]:
+        """Of earlier runs and of undo and redo steps, roughly the oldest first."""
+        setups = [attempt.setup for attempt in self.earlier_runs]
+        setups += [setup for setup, _ in (*self._undo, *self._redo)]
+        return list(dict.fromkeys(setup.data for setup in setups if setup.data is not None))
+
+    def forget(self, data: Data) -> None:
+        """Drop the earlier runs and the steps that hold this data."""
+        self.earlier_runs = [one for one in self.earlier_runs if one.setup.data is not data]
+        self._undo = deque((one for one in self._undo if one[0].data is not data), MAX_UNDO_STEPS)
+        self._redo = [one for one in self._redo if one[0].data is not data]
+
+    def announce(self, notice: str) -> None:
+        self.notice = notice
+        self._announce()
+
     def _travel(self, source: Any, destination: Any) -> None:
         if source:
             destination.append((self.setup, self._current))
@@ -203,6 +221,7 @@ class Workspace:
         gesture: Hashable = None,
         notice: str = "",
     ) -> None:
+        self.admit(attempt)
         before = (self.setup, self._current)
         self._go_to(setup, attempt)
         self.notice = notice or self.notice
@@ -222,10 +241,7 @@ class Workspace:
         self.runner.pause()
         if type(setup) is not type(self.setup):
             playing, self.runner.error = False, ""
-            self.runner.speed, self._speed_of_other_kind = (
-                self._speed_of_other_kind,
-                self.runner.speed,
-            )
+            self.runner.speed, self._other_speed = self._other_speed, self.runner.speed
         if attempt in self.earlier_runs:
             self.earlier_runs.remove(attempt)
         self._keep(self._current)

@@ -83,9 +83,7 @@ def test_any_data_can_be_open_beside_kernels(open_app):
     expect(page.get_by_text("Training error rate")).to_be_visible()
     workspace.edit(data=nm.Data(random.normal(size=(60, 4)), classes))
     page.get_by_label("Input across").first.select_option("x3")
-    expect(page.get_by_role("application")).to_have_attribute(
-        "aria-label", "kernels: x1 against x3"
-    )
+    expect(page.get_by_role("application")).to_have_attribute("aria-label", "x1 against x3")
     for data in (generate("wave"), None):
         workspace.edit(data=data)
         press(page, "Step")

@@ -5,7 +5,6 @@ import math
 import numpy as np
 from scipy.linalg import cholesky
 from scipy.linalg.lapack import dtrtri
-from scipy.optimize import minimize
 from scipy.special import expit, softmax
 
 from netmc_studio.analysis.laplace_slopes import outputs_and_slopes
@@ -50,6 +49,7 @@ class Energy:
 
     def descend(self, start: np.ndarray, root: np.ndarray) -> np.ndarray:
         """L-BFGS, in coordinates in which a Gaussian of covariance root·rootᵀ is round."""
+        from scipy.optimize import minimize  # slow to import, and the app loads this at its start
 
         def whitened(step: np.ndarray) -> tuple[float, np.ndarray]:
             energy, gradient = self(start + root @ step)

@@ -8,7 +8,7 @@ from panel.custom import Children, JSComponent
 from panel.viewable import Viewable
 
 from netmc_studio.gui.kernel_places import ByKind
-from netmc_studio.gui.monitor import Monitor
+from netmc_studio.gui.monitor import KERNEL_TABS, TABS, Monitor
 from netmc_studio.gui.view import THEME, Refresher, View, is_written, view_class
 from netmc_studio.workspace import Workspace
 
@@ -42,7 +42,10 @@ _SECONDS_BEFORE_SAYING_SO = 1.0
 
 
 def import_views() -> None:
-    for name in filter(is_written, [*PANELS.values(), *(name for _, name in BARS)]):
+    """A component works in a page only if it was defined before the page loaded."""
+    names = [*PANELS.values(), *FOR_KERNELS.values(), *(name for _, name in BARS)]
+    names += [tab.view for tab in (TABS | KERNEL_TABS).values()]
+    for name in filter(is_written, filter(None, names)):
         view_class(name)
 
 
@@ -69,6 +72,7 @@ class Screen(JSComponent):
 class App(View):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
+        import_views()
         self._monitor = Monitor(workspace)
         self._panels = {
             title: _make(name, workspace) for title, name in PANELS.items() if is_written(name)

@@ -57,7 +57,7 @@ class Plane:
             layers += self._circles(flat, variances[:most] ** 0.5, k, learnt.variances.size)
         points = self._points(places[is_on], sample.targets[is_on, 0])
         if not is_on.all():
-            points.append(Points(*self._shown(places[~is_on]), "muted", "disabled", hollow=True))
+            points.append(self._dots(places[~is_on], "muted", "disabled", hollow=True))
         layers.sort(key=lambda layer: isinstance(layer, Lines))
         discs = sum(isinstance(layer, Band) for layer in layers)
         layers[discs:discs] = points
@@ -77,7 +77,8 @@ class Plane:
         densities = log_densities(learnt.state[..., [*self.inputs, -1]], grid)
         logs = log_softmax(densities + np.log(learnt.samples.class_counts + 1e-300), axis=1)
         grids = list(self._shown(steps))
-        line = Lines(*boundary(logs, grids).T, "text", width=1.8, opacity=0.85)
+        x, y = boundary(logs, grids).T
+        line = Lines(x, y, "text", width=1.8, opacity=0.85)
         points = self._points(places, sample.targets[:, 0], sample.is_test)
         title = "From these two inputs alone" * (self.data.n_inputs > 2)
         return Chart(title, *self._scales(low, high), (shading(np.exp(logs), grids), line, *points))
@@ -97,14 +98,18 @@ class Plane:
     def _points(self, places: np.ndarray, classes: np.ndarray, hollow: bool = False) -> list[Layer]:
         keyed = len(self.labels) <= MOST_CLASS_KEYS
         return [
-            Points(
-                *self._shown(places[classes % MOST_CLASS_KEYS == k]),
+            self._dots(
+                places[classes % MOST_CLASS_KEYS == k],
                 chain_colour(k),
                 str(label) * keyed,
                 hollow,
             )
             for k, label in enumerate(self.labels[:MOST_CLASS_KEYS])
         ]
+
+    def _dots(self, places: np.ndarray, colour: str, label: str, hollow: bool) -> Points:
+        x, y = self._shown(places)
+        return Points(x, y, colour, label, hollow)
 
     def _places(self, sample: Sample) -> np.ndarray:
         scatter = 0.5 * (sample.rows * 0.618 % 1 - 0.5)

@@ -11,7 +11,6 @@ class ByKind(View):
 
     def __init__(self, workspace: Workspace, bayesian: str, kernels: str) -> None:
         super().__init__(workspace)
-        # Imported now, because a page knows only the components that were defined when it loaded.
         self._classes = [view_class(name) if name else _Empty for name in (bayesian, kernels)]
         self._built: dict[bool, View] = {}
         self.panel = self._holder = pn.Row(margin=0)

@@ -32,7 +32,7 @@ class _BoardView(View):
         super().__init__(workspace)
         self.panel = self.board = board
         self._planed: tuple[Hashable, Plane] | None = None
-        board.param.watch(lambda _event: self._planed and self.show_run(), "picked")
+        board.param.watch(self._repick, "picked")
 
     def draw(self, learnt: Learnt) -> None:
         raise NotImplementedError
@@ -48,6 +48,10 @@ class _BoardView(View):
             self._planed = None
             self.board.show([])
             self.board.param.update(figures=[], pickers=[], note=run.setup.obstacle)
+
+    def _repick(self, _event: object) -> None:
+        if self._planed:
+            self.show_run()
 
     def plane(self, learnt: Learnt) -> Plane:
         data, choice = learnt.samples.data, self.board.choice

@@ -20,6 +20,7 @@ from netmc_studio.sampling.draws import Draws
 
 LAPLACE_COLOUR = "good"
 _LEVELS = (0.05, 0.95)
+_LEAST_GAMMA = 0.05
 _NATS_SHOWN = 100  # the first round can be thousands below the rest
 
 
@@ -92,17 +93,17 @@ def _curves(answer: Laplace, picture: CurvePicture) -> list[Layer]:
 def _boundaries(answer: Laplace, picture: SurfacePicture, chart: Chart) -> list[Layer]:
     """Where each class wins in half of the Gaussian's networks, and in 5% or 95% of them."""
     side = round(len(picture.inputs) ** 0.5)
-    grids = [np.linspace(scale.low, scale.high, side) for scale in (chart.x, chart.y)]
+    x, y = [np.linspace(scale.low, scale.high, side) for scale in (chart.x, chart.y)]
     chances = answer.outcomes.by_class(_value_draws(answer, picture.inputs))[picture.target]
     winners, n_classes = chances.argmax(axis=-1), chances.shape[-1]
     layers: list[Layer] = []
     for k in range(n_classes == 2, min(n_classes, MOST_CLASS_KEYS)):
-        contours = contour_generator(*grids, (winners == k).mean(axis=0).reshape(side, side))
+        contours = contour_generator(x, y, (winners == k).mean(axis=0).reshape(side, side))
         for level in (0.5, *_LEVELS[n_classes > 2 :]):
             width, label = (2, "") if level == 0.5 else (1.4, "Laplace, 90%")
             layers += [
-                Lines(*np.transpose(line), LAPLACE_COLOUR, label, width, dashed=level != 0.5)
-                for line in contours.lines(level)
+                Lines(line[:, 0], line[:, 1], LAPLACE_COLOUR, label, width, dashed=level != 0.5)
+                for line in map(np.asarray, contours.lines(level))
             ]
     return layers
 
@@ -127,9 +128,12 @@ def _value_draws(answer: Laplace, rows: np.ndarray) -> np.ndarray:
 
 
 def alpha_chart(answer: Laplace, draws: Draws | None) -> Chart:
-    """A large alpha switches its weights off."""
+    """Weights count as switched off where hardly any of them is well determined."""
     logs, places = np.log10(answer.alpha), np.arange(len(answer.alpha), dtype=float)
-    layers: list[Layer] = [Points(logs, places, LAPLACE_COLOUR)]
+    is_off = answer.gammas < _LEAST_GAMMA
+    layers: list[Layer] = [Points(logs[~is_off], places[~is_off], LAPLACE_COLOUR)]
+    if is_off.any():
+        layers.append(Points(logs[is_off], places[is_off], "muted", "off", hollow=True))
     if draws is not None:
         sigmas = [
             draws.get(f"sigma.{group.name}.units")[..., : alpha_count(group)]
@@ -137,7 +141,7 @@ def alpha_chart(answer: Laplace, draws: Draws | None) -> Chart:
         ]
         spans = np.quantile(-2 * np.log10(np.concatenate(sigmas, -1)), _LEVELS, axis=(0, 1)).T
         spans += np.array([-0.1, 0.1])  # so that a fixed alpha shows too
-        layers.insert(0, Lines(spans, places[:, None], "accent", "MCMC, 90%", 5, 0.45))
+        layers.insert(0, Lines(spans, places[:, None], "accent", "MCMC", 5, 0.45))
         logs = np.r_[logs, spans.ravel()]
     x = Scale.around("log₁₀ alpha", np.r_[logs, 0], 0.1)
     return Chart("Alphas", x, Scale.of_names("", answer.names, downwards=True), tuple(layers))

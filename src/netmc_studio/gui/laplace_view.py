@@ -71,7 +71,9 @@ class LaplaceView(View):
         self.controls = LaplaceControls(sizing_mode="stretch_width", margin=0)
         self.board = ChartBoard(subject="Laplace approximation", first_share=0.46)
         self.predictions = FittedPredictView(workspace, lambda: workspace.run.laplace)
-        self.panel = pn.Column(self.controls, self.board, sizing_mode="stretch_both", margin=0)
+        self.panel = self._column = pn.Column(
+            self.controls, self.board, sizing_mode="stretch_both", margin=0
+        )
         self._search: Search | None = None
         self._drawing: tuple[Job, int] | None = None
         self._drawn: tuple[Hashable, int, float] = (None, 0, 0.0)
@@ -148,7 +150,7 @@ class LaplaceView(View):
         self.close()
 
     def _turn_page(self, event: Any) -> None:
-        self.panel[1] = self.predictions.panel if event.new else self.board
+        self._column[1] = self.predictions.panel if event.new else self.board
 
     def _tend_search(self) -> None:
         if (search := self._search) and search.job.future.done():

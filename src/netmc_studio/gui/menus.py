@@ -61,7 +61,8 @@ class HistoryMenu(View):
 
     def show_setup(self) -> None:
         earlier = self.workspace.earlier_runs
-        self._menu.offer([self._item(attempt) for attempt in reversed(earlier)])
+        saved = map(Item._make, self.workspace.saved_earlier)
+        self._menu.offer([*map(self._item, reversed(earlier)), *saved])
 
     def _item(self, attempt: Attempt) -> Item:
         setup = attempt.setup

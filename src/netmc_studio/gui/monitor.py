@@ -1,4 +1,4 @@
-"""The Monitor: tabs of views on the run. A tab is imported and built when it is first opened."""
+"""The Monitor: tabs of views on the run. A tab is built when it is first opened."""
 
 from collections.abc import Callable
 from typing import ClassVar, NamedTuple
@@ -36,7 +36,6 @@ KERNEL_TABS = {
     "Log likelihood": Tab("kernel_views.KernelTraceView"),
     "Predictions": Tab("kernel_views.KernelPredictView", _has_data),
 }
-_late_components: set[type[JSComponent]] = set()
 
 
 class TabStrip(JSComponent):
@@ -85,16 +84,5 @@ class Monitor(View):
     def _open(self) -> None:
         title = self.tabs.chosen
         if title not in self._built:
-            self._built[title] = _make_late(self._tabs[title].view, self.workspace)
+            self._built[title] = view_class(self._tabs[title].view)(self.workspace)
         self._body.objects = [self.current.panel]
-
-
-def _make_late(name: str, workspace: Workspace) -> View:
-    """A page knows only the components that were defined when it loaded. Panel sends a later
-    definition to the first page that needs it and to no other, so have it sent again."""
-    known = set(param.descendents(JSComponent))
-    view = view_class(name)(workspace)
-    _late_components.update(set(param.descendents(JSComponent)) - known)
-    for component in _late_components:
-        component._data_model__initialized = False
-    return view
