@@ -2,7 +2,8 @@
 // One chart in a box: its title and keys, its axes, and then its layers.
 
 // About `count` ticks, each as its value and its label.
-function ticksOf({ low, high, names }, count) {
+function ticksOf({ low, high, names, ticks }, count) {
+  if (ticks) return ticks;
   if (names.length) {
     const every = Math.ceil(names.length / (3 * count));
     return names.map((name, value) => [value, name]).filter(([value]) => value % every === 0);

@@ -17,7 +17,7 @@ from netmc_studio.gui.charts import Chart, Layer, Scale
 from netmc_studio.gui.fit_charts import fit_chart, picture_for, prior_chart
 from netmc_studio.gui.plots import BLUE, INK, ORANGE, chain_colour
 from netmc_studio.gui.trace_quantities import Quantity, usual_quantities
-from netmc_studio.gui.trace_shapes import BINS, Axis
+from netmc_studio.gui.trace_shapes import BINS, Axis, running_mean
 from netmc_studio.workspace import Setup
 
 if TYPE_CHECKING:
@@ -71,6 +71,8 @@ def _trace_and_histogram(run: Run, quantity: Quantity) -> list[hv.Overlay]:
     index, logarithmic = quantity.index or None, quantity.logarithmic
     iterations, values = run.overview(quantity.name, POINTS_PER_TRACE, index)
     axis = Axis.around(values, logarithmic)
+    if quantity.name == "rejection":  # One iteration's rate is often just 0 or 1.
+        axis, values = Axis(-0.04, 1.04), running_mean(values, 20)
     edges = np.linspace(axis.low, axis.high, BINS + 1)
     edges = 10**edges if logarithmic else edges
     burn_in = hv.VSpan(0, min(run.burn_in, run.iteration))
@@ -86,13 +88,13 @@ def _trace_and_histogram(run: Run, quantity: Quantity) -> list[hv.Overlay]:
             boxes = hv.Rectangles((total, edges[:-1], total + own, edges[1:]))
             bars.append(_styled(boxes, color=chain_colour(chain), line_width=0))
             total = total + own
-    both = {"frame_height": 130, "logy": logarithmic, "ylim": (edges[0], edges[-1])}
+    both = {"height": 200, "logy": logarithmic, "ylim": (edges[0], edges[-1])}
     both["shared_axes"] = False
     empty = [hv.Curve([])]
     return [
         _styled(
             hv.Overlay(trace),
-            frame_width=260,
+            width=330,
             title=_title(quantity.title),
             xlabel="iteration",
             ylabel="",
@@ -100,8 +102,8 @@ def _trace_and_histogram(run: Run, quantity: Quantity) -> list[hv.Overlay]:
         ),
         _styled(
             hv.Overlay(bars or empty),
-            frame_width=60,
-            xaxis="bare",
+            width=80,
+            xaxis=None,
             yaxis=None,
             xlim=(0, 1.05 * total.max() or 1),
             **both,
