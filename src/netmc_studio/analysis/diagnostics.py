@@ -49,6 +49,8 @@ class Diagnosis:
     lagging: frozenset[str] = frozenset()  # the rows that fall short
     caveat: str = ""
     hopeless: bool = False
+    seconds: float = 0.0  # what the run had cost, warm-up included
+    gradient_count: int = 0
 
     @property
     def rhat(self) -> float:
@@ -72,10 +74,14 @@ class Diagnosis:
         words = ", ".join(filter(None, [self.verdict, self.caveat]))
         return f"{words} ({', '.join(figures)})" if figures else words
 
+    def slowest(self, count: int) -> list[str]:
+        """The names of the quantities with the smallest ESS."""
+        return list(_least_ess(self.table).sort_values().index[:count])
+
     def __repr__(self) -> str:
         lines = [self._title, *(f"- {reason}" for reason in self.reasons)]
         if len(self.table):
-            worst = self.table.loc[_least_ess(self.table).sort_values().index[:5]]
+            worst = self.table.loc[self.slowest(5)]
             lines += [f"The slowest of the {len(self.table)} quantities in .table:"]
             lines += [worst.to_string(formatters=_FORMATS, float_format="{:.4g}".format)]
         return "\n".join(lines)
@@ -93,6 +99,10 @@ class Diagnosis:
 
 def diagnose(run: Run) -> Diagnosis:
     run = copy.copy(run)  # it stands still, though another thread advances the original
+    return replace(_judge(run), seconds=run.seconds, gradient_count=run.gradient_count)
+
+
+def _judge(run: Run) -> Diagnosis:
     nothing = pd.DataFrame(columns=list(mixing.Summary._fields), dtype=float)
     if not run.iteration:
         return Diagnosis("not yet", ["Nothing has been sampled yet."], nothing, 0)
