@@ -1,10 +1,11 @@
 """A kernel network's pictures: the kernels over the data, the fit, the trace, and predictions."""
 
-from collections.abc import Hashable
+from weakref import WeakKeyDictionary
 
 import param
 
 from netmc_studio.analysis.samples import Sample
+from netmc_studio.data import Data
 from netmc_studio.errors import InputError
 from netmc_studio.gui.chart_board import ChartBoard
 from netmc_studio.gui.charts import number_text
@@ -17,6 +18,9 @@ from netmc_studio.workspace import Workspace
 
 ACROSS, UP = "Input across", "Input up"
 MOST_CASES_SCORED = 10_000
+
+# The Network panel chooses the inputs to look along, and the Fit panel follows it.
+_chosen_inputs: WeakKeyDictionary[Workspace, tuple[int, ...]] = WeakKeyDictionary()
 
 
 class KernelBoard(ChartBoard):
@@ -31,8 +35,7 @@ class _BoardView(View):
     def __init__(self, workspace: Workspace, board: ChartBoard) -> None:
         super().__init__(workspace)
         self.panel = self.board = board
-        self._planed: tuple[Hashable, Plane] | None = None
-        board.param.watch(self._repick, "picked")
+        self._plane: Plane | None = None
 
     def draw(self, learnt: Learnt) -> None:
         raise NotImplementedError
@@ -45,26 +48,17 @@ class _BoardView(View):
         if learnt := run.learnt:
             self.draw(learnt)
         else:
-            self._planed = None
+            self._plane = None
             self.board.show([])
             self.board.param.update(figures=[], pickers=[], note=run.setup.obstacle)
 
-    def _repick(self, _event: object) -> None:
-        if self._planed:
-            self.show_run()
-
-    def plane(self, learnt: Learnt) -> Plane:
-        data, choice = learnt.samples.data, self.board.choice
-        if self._planed and self._planed[0] == (data, choice(ACROSS), choice(UP)):
-            return self._planed[1]
-        self._planed = None  # so that new options do not count as the user's pick
-        names = data.encoded_names * (data.n_inputs > 2)
-        self.board.offer({ACROSS: names})
-        others = [index for index in range(data.n_inputs) if index != choice(ACROSS)]
-        self.board.offer({ACROSS: names, UP: [names[index] for index in others if names]})
-        plane = Plane(data, (choice(ACROSS), *others[choice(UP) :][:1]))
-        self._planed = (data, choice(ACROSS), choice(UP)), plane
-        return plane
+    def plane(self, data: Data) -> Plane:
+        inputs = _chosen_inputs.get(self.workspace, ())
+        if len(inputs) < 2 or max(inputs) >= data.n_inputs:
+            inputs = (0, 1)[: data.n_inputs]
+        if not (self._plane and self._plane.data is data and self._plane.inputs == [*inputs]):
+            self._plane = Plane(data, inputs)
+        return self._plane
 
 
 class KernelsView(_BoardView):
@@ -72,19 +66,26 @@ class KernelsView(_BoardView):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, KernelBoard(subject="kernels"))
-        self.board.param.watch(lambda _event: self.show_run(), "aspect")
+        self.board.param.watch(lambda _event: self.show_run(), ["aspect", "picked"])
         self.board.on_msg(lambda message: self._toggle(message.data))
 
     def draw(self, learnt: Learnt) -> None:
-        setup, plane = self.workspace.kernel_run.setup, self.plane(learnt)
+        self._offer_inputs(learnt.samples.data)
+        setup, plane = self.workspace.kernel_run.setup, self.plane(learnt.samples.data)
         self.board.show([plane.kernel_chart(learnt, setup.samples.enabled, self.board.aspect)])
         disabled = [["Disabled", f"{len(setup.disabled):,}", "Cases that move no kernel"]]
         some = f" Showing {plane.train}." * (len(plane.train) < plane.train.total)
         note = f"Click a point to disable or enable it.{some}"
         self.board.param.update(figures=disabled if setup.disabled else [], note=note)
 
+    def _offer_inputs(self, data: Data) -> None:
+        names = data.encoded_names * (data.n_inputs > 2)
+        self.board.offer({ACROSS: names, UP: names[1:] + names[:1]})
+        across, up = self.board.choice(ACROSS), (self.board.choice(UP) + 1) % data.n_inputs
+        _chosen_inputs[self.workspace] = across, (up + (up == across)) % data.n_inputs
+
     def _toggle(self, point: int) -> None:
-        if not self._planed or point not in range(len(rows := self._planed[1].train.rows)):
+        if not self._plane or point not in range(len(rows := self._plane.train.rows)):
             return
         disabled = {*self.workspace.kernel_run.setup.disabled} ^ {int(rows[int(point)])}
         try:
@@ -97,8 +98,12 @@ class KernelFitView(_BoardView):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, ChartBoard(subject="fit"))
 
+    def tick(self) -> None:
+        if (shown := self._plane) and self.plane(shown.data) is not shown:
+            self.show_run()
+
     def draw(self, learnt: Learnt) -> None:
-        self.board.show([self.plane(learnt).surface_chart(learnt)])
+        self.board.show([self.plane(learnt.samples.data).surface_chart(learnt)])
         sample = Sample.held_out(learnt.samples.data, "class", MOST_CASES_SCORED)
         scores, about = (
             learnt.scores(sample.inputs, sample.targets),

@@ -50,9 +50,13 @@ def overlay(answer: Laplace, picture: Picture, sampled: Ensemble | None) -> Char
         ours = _curves(answer, picture)
         kept = [_as_mcmc(layer) for layer in kept if layer.label != "draws"]
         if len(picture.input_names) > 1:  # the cases lie off this slice
-            kept = [layer for layer in kept if not isinstance(layer, Points)]
+            kept = [one for one in kept if not isinstance(one, Points) or _is_class_key(one)]
             chart = replace(chart, x=replace(chart.x, label=f"{chart.x.label}, others at medians"))
     return replace(chart, layers=tuple(kept)).with_layers(*ours)
+
+
+def _is_class_key(points: Points) -> bool:
+    return not (len(points.x) or points.hollow)
 
 
 def _as_mcmc(layer: Layer) -> Layer:
@@ -143,8 +147,9 @@ def alpha_chart(answer: Laplace, draws: Draws | None) -> Chart:
         spans += np.array([-0.1, 0.1])  # so that a fixed alpha shows too
         layers.insert(0, Lines(spans, places[:, None], "accent", "MCMC", 5, 0.45))
         logs = np.r_[logs, spans.ravel()]
+    names = [name.removeprefix("ih: ") for name in answer.names]
     x = Scale.around("log₁₀ alpha", np.r_[logs, 0], 0.1)
-    return Chart("Alphas", x, Scale.of_names("", answer.names, downwards=True), tuple(layers))
+    return Chart("Alphas", x, Scale.of_names("", names, downwards=True), tuple(layers))
 
 
 def evidence_chart(answer: Laplace) -> Chart:

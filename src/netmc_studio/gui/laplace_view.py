@@ -33,6 +33,7 @@ from netmc_studio.workspace import Workspace
 PICTURE, TARGET = "Picture", "Target to show"
 _WORK_BEGUN_UNASKED = 10**9
 _SECONDS_BETWEEN_OVERLAYS = 1.0
+_WRAPPING = "dl { flex-wrap: wrap; row-gap: 0 !important; } header > div { flex: none; }"
 
 
 class LaplaceControls(JSComponent):
@@ -69,7 +70,9 @@ class LaplaceView(View):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.controls = LaplaceControls(sizing_mode="stretch_width", margin=0)
-        self.board = ChartBoard(subject="Laplace approximation", first_share=0.46)
+        self.board = ChartBoard(
+            subject="Laplace approximation", first_share=0.44, stylesheets=[_WRAPPING]
+        )
         self.predictions = FittedPredictView(workspace, lambda: workspace.run.laplace)
         self.panel = self._column = pn.Column(
             self.controls, self.board, sizing_mode="stretch_both", margin=0
@@ -216,7 +219,7 @@ def _scene(
         )
     scores = [answer.scores(sample.inputs, sample.targets)]
     scores += [score_cases(sampled, sample.inputs, sample.targets)] if sampled else []
-    for label, own in zip((f"{sample.role.capitalize()} log prob.", "MCMC"), scores, strict=False):
+    for label, own in zip(("Log prob.", "MCMC"), scores, strict=False):
         figures.append(
             [label, number_text(own["log_prob"]), f"{SCORES['log_prob'][1]}. From {sample}."]
         )

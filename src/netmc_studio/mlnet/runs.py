@@ -52,9 +52,7 @@ class KernelSetup:
         """Why the network cannot start on this data, if it cannot. A set-up may hold such data,
         so that its columns can be chosen or its points drawn."""
         try:
-            every = Samples.of(self.data)
-            every.check_start(self.kernels)
-            _ = every.extent
+            Samples.of(self.data).check_start(self.kernels)
         except InputError as error:
             return str(error)
         return ""

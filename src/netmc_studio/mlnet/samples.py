@@ -13,6 +13,7 @@ from netmc_studio.errors import InputError
 MAX_KERNELS = 10_000
 MAX_CENTRE_VALUES = 2_000_000
 LARGEST_INPUT = 1e15
+_SPARE, _MOST_SPREAD_OUT = 200, 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +79,7 @@ class Samples:
                 f"Classes × kernels × inputs can be at most {MAX_CENTRE_VALUES:,}. "
                 "Use fewer kernels."
             )
+        _ = self.extent  # which refuses huge inputs
 
     def check_like(self, earlier: "Samples") -> None:
         if self.data.n_inputs != earlier.data.n_inputs:
@@ -94,12 +96,12 @@ class Samples:
         self.check_start(kernels)
         inputs, centres = self.data.train_inputs, []
         for rows in self.members:
-            points = inputs[random.choice(rows, kernels, replace=False)]
-            if len(np.unique(points, axis=0)) < kernels:
-                points = inputs[random.permutation(rows)]
-                firsts = np.sort(np.unique(points, axis=0, return_index=True)[1])
-                points = np.concatenate([points[firsts], np.delete(points, firsts, axis=0)])
-            centres.append(points[:kernels])
+            pool = inputs[random.choice(rows, min(kernels + _SPARE, len(rows)), replace=False)]
+            if len(points := _distinct(pool)) < kernels:
+                points = _distinct(inputs[random.permutation(rows)])
+            centres.append(
+                np.resize(_spread_out(points, kernels, random), (kernels, pool.shape[1]))
+            )
         return np.array(centres)
 
     @cached_property
@@ -115,6 +117,22 @@ class Samples:
     @property
     def least_variance(self) -> float:
         return 1e-4 * min(max(self.extent[1], 1e-30), 1.0)
+
+
+def _distinct(points: np.ndarray) -> np.ndarray:
+    return points[np.sort(np.unique(points, axis=0, return_index=True)[1])]
+
+
+def _spread_out(points: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
+    """Some of the points, favouring those far from the ones already chosen, as k-means++ does.
+    Two kernels that start in one cluster tend to merge, and then part only very slowly."""
+    chosen, squares = [0], np.full(len(points), np.inf)
+    while len(chosen) < min(count, len(points), _MOST_SPREAD_OUT):
+        squares = np.minimum(squares, np.square(points - points[chosen[-1]]).sum(axis=1))
+        if not squares.any():  # their squares underflowed
+            break
+        chosen.append(random.choice(len(points), p=squares / squares.sum()))
+    return np.concatenate([points[chosen], np.delete(points, chosen, axis=0)])[:count]
 
 
 def _mask(enabled: Any, n_cases: int) -> np.ndarray:
