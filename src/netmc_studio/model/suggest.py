@@ -16,14 +16,18 @@ from netmc_studio.model.prior import Prior
 if TYPE_CHECKING:
     from netmc_studio.data import Data
 
-DEFAULT_HIDDEN = (16,)
-LIKELIHOODS = {"real": "real 0.1:1", "survival": "survival const-hazard"}
+LEAST_HIDDEN, MOST_HIDDEN = 10, 50
+LIKELIHOODS = {"real": "real 0.05:0.5::?", "survival": "survival const-hazard"}
+NOISE_FOR_EACH_TARGET = "real 0.05:0.5:2:?"
+ADJUSTMENTS = "ah0=3"  # lets a few units make sharp features while the rest stay smooth
 
 
 def suggest(data: "Data", hidden: Sequence[int] | None, likelihood: str | None) -> Model:
-    chosen = suggest_likelihood(likelihood or data.suggested_likelihood)
+    text = likelihood or data.suggested_likelihood
+    several = text == "real" and len(data.target_names) > 1
+    chosen = suggest_likelihood(NOISE_FOR_EACH_TARGET if several else text)
     inputs, outputs = ends_for(data, chosen)
-    hidden = DEFAULT_HIDDEN if hidden is None else hidden
+    hidden = [_hidden_units(inputs, data.n_train)] if hidden is None else hidden
     if isinstance(hidden, Integral | str):
         raise InputError("'hidden' is a list of layer sizes, such as [16] or [20, 10].")
     check_depth(len(hidden))
@@ -33,7 +37,13 @@ def suggest(data: "Data", hidden: Sequence[int] | None, likelihood: str | None) 
         for name, place in places(len(hidden)).items()
         if place.kind == "bias" or place.source == place.destination - 1
     ]
+    priors += [ADJUSTMENTS] * (len(hidden) > 0)
     return Model(parse_network(" ".join([*map(str, sizes), "/", *priors])), chosen)
+
+
+def _hidden_units(inputs: int, cases: int) -> int:
+    """More units never hurt a Bayesian fit, but they take time; so as many as the data can use."""
+    return min(max(min(8 * inputs + 2 * (cases // 200), cases // 4), LEAST_HIDDEN), MOST_HIDDEN)
 
 
 def suggest_likelihood(text: str) -> Likelihood:
@@ -44,7 +54,7 @@ def suggest_likelihood(text: str) -> Likelihood:
 def suggest_prior(place: Place, sizes: Sequence[int]) -> Prior:
     if place.kind == "weights":
         relevance = 2.0 if place.source == 0 and sizes[0] > 1 else math.inf
-        return Prior(1.0, (2.0, relevance, math.inf), scaled=True)
+        return Prior(1.0, (1.0, relevance, math.inf), scaled=True)
     if place.destination == len(sizes) - 1:
         return Prior(1.0)
-    return Prior(0.5, (2.0, math.inf, math.inf))
+    return Prior(0.5, (1.0, math.inf, math.inf))

@@ -71,7 +71,7 @@ def _move_sigma(chain: Chain) -> None:
 
 @routine
 def move_heavy_noise(chain: Chain, sigmas_too: int) -> None:
-    """The outputs must be in `net.outputs`. Moves are picked at random, so the whole is reversible."""
+    """The outputs must be in `net.outputs`. Random order keeps the whole reversible."""
     for _ in range(MOVES):
         if uniform(chain) < 0.5:
             if sigmas_too:

@@ -5,7 +5,7 @@ from concurrent.futures import Executor
 
 import numpy as np
 
-from netmc_studio.compiled.chain import LEVEL
+from netmc_studio.compiled.chain import LEVEL, NOISE_TAIL
 from netmc_studio.compiled.prior_draws import draw_from_prior
 from netmc_studio.model import Group, Network
 from netmc_studio.sampling.batches import Batches
@@ -15,9 +15,13 @@ from netmc_studio.sampling.sampler import Sampler, Task
 
 Start = str | float
 
-# The sigmas wait, or they would shrink to fit weights that have not yet found the data. Stepsizes
-# span two decades, so that some suit any problem.
-RUN_IN = "repeat 25 sample-noise heatbath hybrid 20:4 0.1:-2"
+# The run-in fits the data with roomy sigmas held still, and Gaussian noise. Left free, sigmas would
+# switch off inputs whose use is not yet found, and heavy tails would write off the hard cases. The
+# first stepsizes span two decades, so that some suit any problem.
+ROOM = 2.0
+SETTLING = "repeat 25 sample-noise heatbath hybrid 20:4 0.1:-2 end"
+FITTING = "repeat 30 sample-noise heatbath hybrid {steps}:10 0.15:-1"
+MOST_FITTING_STEPS, MOST_FITTING_WORK = 400, 2e8  # work is weights × cases × steps
 
 
 def key_from(seed: np.random.SeedSequence) -> int:
@@ -37,15 +41,27 @@ def begin_chains(
     states = [_first_state(batches.sampler(), start, seed) for seed in seeds]
     gradient_count = 0
     if _needs_run_in(batches.problem, start):
-        pairs = zip(states, seeds, strict=True)
-        tasks = [Task(RUN_IN, state, key_from(seed), 0, 1) for state, seed in pairs]
+        tail, updates = states[0][NOISE_TAIL], _run_in(batches.problem)
+        tasks = []
+        for state, seed in zip(states, seeds, strict=True):
+            state[NOISE_TAIL] = math.inf
+            tasks.append(Task(updates, state, key_from(seed), 0, 1))
         if (results := batches.perform(tasks, executor)) is None:
             return None
         states = [result.state for result in results]
+        for state in states:
+            state[NOISE_TAIL] = tail
         gradient_count = sum(result.gradient_count for result in results)
     for state, key in zip(states, keys, strict=True):
         state[layout.momentum] = np.random.default_rng(key % 2**64).normal(size=layout.n_weights)
     return np.stack(states), gradient_count
+
+
+def _run_in(problem: Problem) -> str:
+    work = problem.layout.n_weights * problem.cases.n_rows
+    # Few weights need few steps, and many cannot afford them.
+    steps = int(min(MOST_FITTING_STEPS, MOST_FITTING_WORK / work, 4 * problem.layout.n_weights))
+    return f"{SETTLING} {FITTING.format(steps=steps)}" if steps >= 20 else SETTLING
 
 
 def _needs_run_in(problem: Problem, start: Start) -> bool:
@@ -87,7 +103,7 @@ def _dispersed_state(problem: Problem, random: np.random.Generator) -> np.ndarra
     for group in network.groups:
         # A firm prior keeps its sigma near the width, and a vague one has no say.
         say = 1 - 1 / (1 + (group.prior.alphas[0] / 8) ** 2)
-        centre = group.width**say * lively[group.name] ** (1 - say)
+        centre = group.width**say * (ROOM * lively[group.name]) ** (1 - say)
         sigmas[group.name] = centre * math.exp(0.4 * (1 - say) * random.normal())
     state = _state_with_sigmas(layout, sigmas)
     for name, weights in layout.unpack(state[layout.weights]).items():
