@@ -91,6 +91,6 @@ def test_any_data_can_be_open_beside_kernels(open_app):
         expect(page.get_by_text("stopped: A kernel network needs labelled data")).to_be_visible()
     press(page, "Draw")
     press(page, "Start two blank classes")
-    expect(page.get_by_text("is empty: it has no training samples")).to_be_visible()
+    expect(page.get_by_text("is empty: it has no training samples").first).to_be_visible()
     press(page, "Bayesian")
     expect(page.get_by_role("button", name="Add hidden layer")).to_be_visible()
