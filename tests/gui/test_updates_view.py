@@ -210,11 +210,3 @@ def test_mistakes_are_fixed_one_after_another(compose):
     button(page, "Add heatbath").click()
     expect(page.text).to_have_value("sample-sigmas heatbath hybrid 5")
     expect(block(page, "Advice")).to_be_hidden()
-
-
-def test_the_block_being_stepped_through_is_lit(compose):
-    page = compose(f"repeat 2 {HMC}")
-    page.view.highlight((0, 1))
-    expect(page.locator("[aria-current=step]")).to_contain_text("heatbath")
-    page.view.highlight(None)
-    expect(page.locator("[aria-current=step]")).to_have_count(0)

@@ -15,6 +15,7 @@ from netmc_studio.files.fbm.writing import write_fbm_archive
 from netmc_studio.files.python_script import python_script
 from netmc_studio.gui.file_download import TRANSFER_SCRIPT, Download, Sender
 from netmc_studio.gui.menus import Item, Menu
+from netmc_studio.gui.report import report
 from netmc_studio.gui.upload import Destination, Receiver
 from netmc_studio.gui.view import THEME, View, read_assets
 from netmc_studio.opening import AwaitingData, Opened, open_upload
@@ -36,6 +37,12 @@ class Export(NamedTuple):
 SAVE = Export("Save", "", SUFFIX, lambda run, stream: run.save(stream))
 # The Export menu. An entry that is no file, such as a link, goes in `FileMenus._items`.
 EXPORTS = [
+    Export(
+        "Report",
+        "One offline web page: model, fit, traces and verdict",
+        "-report.html",
+        lambda run, stream: stream.write(report(run).encode()),
+    ),
     Export(
         "Draws as CSV",
         "Weights and sigmas after burn-in, a row per draw",

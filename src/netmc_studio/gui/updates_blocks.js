@@ -55,11 +55,11 @@ function showBlocks(ui) {
 }
 
 function showMarks(ui) {
-  const { stats, advice, lit } = ui.model;
+  const { stats, advice } = ui.model;
   for (const [key, row] of ui.rows) {
     row.node.classList.toggle("selected", key === String(ui.selected));
     row.node.classList.toggle("advised", advice.some((each) => each.path === key));
-    row.node.setAttribute("aria-current", key === lit ? "step" : "false");
+    row.node.setAttribute("aria-current", key === ui.lit ? "step" : "false");
     for (const [name, meter] of Object.entries(row.meters)) showMeter(meter, stats[key]?.[name]);
   }
   ui.root.classList.toggle("measured", Object.keys(stats).length > 0);

@@ -3,6 +3,20 @@
 const TYPING_PAUSE_MILLISECONDS = 120;
 const NOTE_MILLISECONDS = 5000;
 
+const isWithin = (node, outer) => node === outer || (node && isWithin(node.parentNode ?? node.host, outer));
+
+// The Inside tab announces the block that it shows. A notebook can hold several screens.
+function followOperations(ui) {
+  const light = ({ detail: { path, screen } }) => {
+    if (screen && !isWithin(ui.root, screen)) return;
+    ui.lit = path;
+    showMarks(ui);
+    ui.rows.get(path)?.node.scrollIntoView({ block: "nearest" });
+  };
+  window.addEventListener("nm-operation", light);
+  ui.model.on("remove", () => window.removeEventListener("nm-operation", light));
+}
+
 function makeTextBox(ui) {
   const node = make("textarea", { "aria-label": "Updates", rows: 1, spellcheck: "false" });
   let timer, settled;
@@ -182,10 +196,7 @@ export function render({ model }) {
   model.on("advice", () => (showAdvice(ui, advice), showMarks(ui)));
   model.on("stats", () => showMarks(ui));
   model.on("tuning", showTuning);
-  model.on("lit", () => {
-    showMarks(ui);
-    ui.rows.get(model.lit)?.node.scrollIntoView({ block: "nearest" });
-  });
+  followOperations(ui);
   show();
   return ui.root;
 }

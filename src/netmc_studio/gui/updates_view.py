@@ -25,7 +25,7 @@ from netmc_studio.gui.view import THEME, View, read_assets
 from netmc_studio.operations.advice import Advice, advise, coupling_obstacles
 from netmc_studio.operations.parse import parse_updates
 from netmc_studio.operations.presets import PRESETS, STARTER_SCHEDULE
-from netmc_studio.operations.sequence import AUTO, Path, Sequence, is_auto
+from netmc_studio.operations.sequence import AUTO, Sequence, is_auto
 from netmc_studio.run import Run
 from netmc_studio.tuning import tune_stepsizes
 from netmc_studio.workspace import Workspace
@@ -49,7 +49,6 @@ class UpdatesEditor(JSComponent):
     tree = param.Dict({})
     stats = param.Dict({})
     advice = param.List()
-    lit = param.String()
     tuning = param.String(doc="The action that is being worked on, if any")
 
     _esm = read_assets(
@@ -69,10 +68,6 @@ class UpdatesView(View):
         self.panel.on_msg(lambda event: self._obey(**event.data))
         self._advice: list[Advice] = []
         self._draft: Sequence | None = None
-
-    def highlight(self, path: Path | None) -> None:
-        """Light the block that is being stepped through, or none."""
-        self.panel.lit = "" if path is None else path_key(path)
 
     def show_setup(self) -> None:
         setup = self.workspace.setup
