@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import copy
-import html
 import math
 import time
 from collections.abc import Iterator
 from concurrent.futures import Executor
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from numbers import Real
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from netmc_studio.analysis import faults, mixing
+from netmc_studio.analysis.diagnosis import Diagnosis, least_ess
 from netmc_studio.analysis.ensemble import importance_shares
 from netmc_studio.analysis.watched import Watched, affordable_draws, watch
 from netmc_studio.data.phrases import counted
@@ -26,75 +26,14 @@ if TYPE_CHECKING:
     from netmc_studio.run import Run
     from netmc_studio.sampling.draws import Draws
 
-Verdict = Literal["converged", "not yet", "stuck"]
-
 LEAST_ESS, LEAST_ESS_A_CHAIN = 400, 50
 LEAST_DRAWS = 50  # of each chain
 _APART_RHAT, _SETTLED_ESS_A_CHAIN = 1.2, 50
 _GROWTH_BETWEEN_TRIES = 0.25
-_FORMATS = {"rhat": "{:.3f}".format} | dict.fromkeys(("ess_bulk", "ess_tail"), "{:,.0f}".format)
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Diagnosis:
-    """`table` has a row for each quantity, and `titles` plain words for the rows' names. `caveat`
-    says in a word or two what weakens a verdict of "converged". A run is `hopeless` if it is stuck
-    in a way that more of the same sampling cannot mend."""
-
-    verdict: Verdict
-    reasons: list[str]
-    table: pd.DataFrame
-    iteration: int
-    titles: dict[str, str] = field(default_factory=dict)
-    lagging: frozenset[str] = frozenset()  # the rows that fall short
-    caveat: str = ""
-    hopeless: bool = False
-    seconds: float = 0.0  # what the run had cost, warm-up included
-    gradient_count: int = 0
-
-    @property
-    def rhat(self) -> float:
-        """The largest R-hat; NaN if there is none."""
-        return float(self.table["rhat"].max())
-
-    @property
-    def ess(self) -> float:
-        """The smallest bulk or tail ESS; 0 if there is none."""
-        return float(np.nan_to_num(_least_ess(self.table).min()))
-
-    @property
-    def is_final(self) -> bool:
-        """Whether there is no point in sampling on."""
-        return self.verdict == "converged" or self.hopeless
-
-    @property
-    def headline(self) -> str:
-        figures = [] if math.isnan(self.rhat) else [f"R-hat {self.rhat:.3f}"]
-        figures += [f"ESS {int(self.ess):,}"] * (self.ess > 0)
-        words = ", ".join(filter(None, [self.verdict, self.caveat]))
-        return f"{words} ({', '.join(figures)})" if figures else words
-
-    def slowest(self, count: int) -> list[str]:
-        """The names of the quantities with the smallest ESS."""
-        return list(_least_ess(self.table).sort_values().index[:count])
-
-    def __repr__(self) -> str:
-        lines = [self._title, *(f"- {reason}" for reason in self.reasons)]
-        if len(self.table):
-            worst = self.table.loc[self.slowest(5)]
-            lines += [f"The slowest of the {len(self.table)} quantities in .table:"]
-            lines += [worst.to_string(formatters=_FORMATS, float_format="{:.4g}".format)]
-        return "\n".join(lines)
-
-    def _repr_html_(self) -> str:
-        items = "".join(f"<li>{html.escape(reason)}</li>" for reason in self.reasons)
-        table = self.table.to_html(formatters=_FORMATS, float_format="{:.4g}".format)
-        details = f"<details><summary>Table</summary>{table}</details>" * (len(self.table) > 0)
-        return f"<b>{self._title}</b><ul>{items}</ul>{details}"
-
-    @property
-    def _title(self) -> str:
-        return f"Iteration {self.iteration:,}: {self.headline}"
+_JOINING_MODES = (
+    "Pooling them weighs the modes wrongly. A much longer run may join them. If not, try "
+    "tempering, or a different model, such as one with more hidden units."
+)
 
 
 def diagnose(run: Run) -> Diagnosis:
@@ -152,14 +91,18 @@ def _judge_chains(run: Run, draws: Draws, is_blocked: bool) -> Diagnosis:
         table["rhat"] = np.fmax(table["rhat"], [mixing.rhat(own) for own in watched.values])
     if is_blocked:  # what does not vary may then be stuck, rather than fixed by the model
         table = table.fillna({"ess_bulk": 1, "ess_tail": 1})
-    ess, needed = _least_ess(table), max(LEAST_ESS, LEAST_ESS_A_CHAIN * independent)
+    ess, needed = least_ess(table), max(LEAST_ESS, LEAST_ESS_A_CHAIN * independent)
     apart = table["rhat"] > mixing.rhat_limit(ess.fillna(1).to_numpy(), independent)
-    lagging = frozenset(table.index[apart | (ess < needed)])
+    short = (table[["ess_bulk", "ess_tail"]] < needed).assign(rhat=apart)
+    lagging = frozenset((row, column) for column in short for row in table.index[short[column]])
     found = Diagnosis("not yet", [], table, run.iteration, watched.titles, lagging)
 
-    if not run.warming_up and (modes := _modes(watched, table, draws)):
-        return replace(found, verdict="stuck", reasons=modes)
+    modes, have_settled = ("", False) if run.warming_up else _modes(watched, table, draws)
+    if have_settled:
+        reasons = [f"The chains have settled in different modes: {modes}", _JOINING_MODES]
+        return replace(found, verdict="stuck", reasons=reasons)
     reasons = [*_too_early(run, draws, table)]
+    reasons += [f"The chains may be in different modes: {modes}"] * bool(modes)
     if apart.any():
         name = table["rhat"][apart].idxmax()
         who = "The chains" if len(draws.chains) > 1 else "The early and late parts of the chain"
@@ -191,6 +134,10 @@ def _converged(run: Run, found: Diagnosis, draws: Draws) -> Diagnosis:
         why = "Coupled chains share their random numbers and count as one chain. " * run.coupled
         caution = "One chain alone cannot show that it has missed a mode"
         caveats[f"{why}{caution}. Check with several independent chains."] = "one chain"
+    else:
+        reasons.append(
+            "No check can show a mode that every chain missed. Other seeds may find one."
+        )
     reasons += [*caveats, *faults.idle_tempering(run)]
     if draws.shape[1] < run.posterior().shape[1]:
         reasons.append(
@@ -217,25 +164,24 @@ def _judge_annealing(run: Run, draws: Draws) -> Diagnosis:
     return replace(found, verdict="converged", reasons=reasons)
 
 
-def _modes(watched: Watched, table: pd.DataFrame, draws: Draws) -> list[str]:
-    """Chains that each mix well, but around different values."""
+def _modes(watched: Watched, table: pd.DataFrame, draws: Draws) -> tuple[str, bool]:
+    """Two chains that each mix well, but around different values; and whether all have settled."""
+    found = ""
     apart = table["rhat"][table["rhat"] > _APART_RHAT].nlargest(3)
     for name in apart.index if len(draws.chains) > 1 else ():
         values = mixing.thinned(watched[name])
         centres = np.median(values, axis=1)
-        own = [mixing.bulk_ess(chain[None]) if np.ptp(chain) else 0 for chain in values[:16]]
-        if min(own) >= _SETTLED_ESS_A_CHAIN:
-            low, high = (
-                f"{centres[k]:.3g} in {faults.chain_words(draws.chains[[k]])}"
-                for k in (centres.argmin(), centres.argmax())
-            )
-            return [
-                "The chains seem to be in different modes: each has settled, but "
-                f"{watched.titles[name]} stays near {low} and {high} (R-hat {apart[name]:.2f}).",
-                "Pooling them weighs the modes wrongly. Only a much longer run, tempering or a "
-                "different model, such as one with more hidden units, can join them.",
-            ]
-    return []
+        ends = [centres.argmin(), centres.argmax()]
+        if all(map(_is_settled, values[ends])) and mixing.rhat(values[ends]) > _APART_RHAT:
+            low, high = (f"{centres[k]:.3g} in chain {draws.chains[k] + 1}" for k in ends)
+            found = f"{watched.titles[name]} stays near {low}, and near {high}."
+            if all(map(_is_settled, values)):
+                return found, True
+    return found, False
+
+
+def _is_settled(chain: np.ndarray) -> bool:
+    return np.ptp(chain) > 0 and mixing.bulk_ess(chain[None]) >= _SETTLED_ESS_A_CHAIN
 
 
 def _too_early(run: Run, draws: Draws, table: pd.DataFrame) -> Iterator[str]:
@@ -271,7 +217,3 @@ def _how_much_longer(run: Run, ess: float, needed: int) -> str:
 
 def _table(watched: Watched, summaries: list[mixing.Summary]) -> pd.DataFrame:
     return pd.DataFrame(summaries, pd.Index(list(watched.titles), name="quantity"))
-
-
-def _least_ess(table: pd.DataFrame) -> pd.Series:
-    return table[["ess_bulk", "ess_tail"]].min(axis=1)

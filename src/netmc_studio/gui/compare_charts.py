@@ -10,7 +10,9 @@ import numpy as np
 from netmc_studio.gui.charts import Chart, Lines, Scale
 from netmc_studio.gui.trace_quantities import Quantity, usual_quantities
 from netmc_studio.gui.trace_shapes import Axis
+from netmc_studio.operations.sequence import is_auto
 from netmc_studio.sampling.draws import Draws
+from netmc_studio.sampling.sampler import parsed
 from netmc_studio.workspace import Setup
 
 if TYPE_CHECKING:
@@ -44,7 +46,7 @@ def trace_chart(
     shown = [entry for entry in having if _costs(entry.run, cost)[1][-1] > 0]
     note = "" if cost == ITERATIONS else "Each run's cost is spread evenly over its iterations."
     if left_out := [entry.name for entry in having if entry not in shown]:
-        note = f"No gradients in {', '.join(left_out)}: compare by seconds."
+        note = f"Gradients do not measure the cost of {', '.join(left_out)}. Compare by seconds."
     if not shown:
         return [], note
     end = (min if is_equal else max)(_costs(entry.run, cost)[1][-1] for entry in shown)
@@ -55,9 +57,20 @@ def trace_chart(
     return [Chart("", Scale(cost, 0, float(end)), y, tuple(lines))], note
 
 
+def follows_gradients(run: Run) -> bool:
+    """Whether every move of the weights did. Metropolis and slice moves cost energies instead."""
+    texts = [run.progress.running, *(text for _, text in run.changes if not is_auto(text))]
+    operations = (block.operation for text in texts for _, block in parsed(text).active())
+    return all(each.needs_momentum for each in operations if "weights" in each.changes)
+
+
 def _costs(run: Run, cost: str) -> tuple[list[float], list[float]]:
     """Iterations, and what all the chains had cost by each."""
-    totals = {ITERATIONS: run.iteration, SECONDS: run.seconds, GRADIENTS: run.gradient_count}
+    totals = {
+        ITERATIONS: run.iteration,
+        SECONDS: run.seconds,
+        GRADIENTS: run.gradient_count * follows_gradients(run),
+    }
     return [0, run.iteration], [0, totals[cost]]
 
 

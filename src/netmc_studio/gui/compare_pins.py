@@ -17,7 +17,7 @@ from netmc_studio.gui.charts import Chart
 from netmc_studio.gui.fit_charts import fit_chart
 
 if TYPE_CHECKING:
-    from netmc_studio.analysis.diagnostics import Diagnosis
+    from netmc_studio.analysis.diagnosis import Diagnosis
     from netmc_studio.run import Run
     from netmc_studio.workspace import Workspace
 

@@ -20,7 +20,7 @@ export function render({ model, el }) {
   const show = () => patch(el, [
     h("header", {},
       h("button", { disabled: !model.can_pin, title: "Keeps the draws so far, to compare with later ones",
-        onclick: () => model.send_msg(["pin"]) }, "Pin this"),
+        onclick: () => model.send_msg(["pin"]) }, "Pin this run"),
       h("select", { "aria-label": "Pin from the history", disabled: !model.earlier.length, onchange: pinEarlier },
         h("option", { value: "" }, "Pin an earlier run…"),
         model.earlier.map(([number, title]) => h("option", { key: `run ${number}`, value: number }, title)))),

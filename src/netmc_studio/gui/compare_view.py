@@ -13,7 +13,13 @@ from panel.custom import JSComponent
 from netmc_studio.errors import InputError
 from netmc_studio.gui.chart_board import ChartBoard
 from netmc_studio.gui.charts import Chart, number_text
-from netmc_studio.gui.compare_charts import COSTS, fit_charts, trace_chart, traceable
+from netmc_studio.gui.compare_charts import (
+    COSTS,
+    fit_charts,
+    follows_gradients,
+    trace_chart,
+    traceable,
+)
 from netmc_studio.gui.compare_pins import Entry, differences, pin, pins_of
 from netmc_studio.gui.scores_text import SCORES, score_text
 from netmc_studio.gui.trace_quantities import Quantity
@@ -23,15 +29,16 @@ from netmc_studio.gui.view import THEME, View, read_assets
 from netmc_studio.run import Run
 
 if TYPE_CHECKING:
-    from netmc_studio.analysis.diagnostics import Diagnosis
+    from netmc_studio.analysis.diagnosis import Diagnosis
     from netmc_studio.workspace import Workspace
 
 SHOW, AGAINST, SPAN, FITS = "Show", "Against", "Span", "Fits"
 SPANS = ["whole runs", "equal cost"]
 _HOW = "Run, and pin the result. Then change something, reset, and run again."
+_LEAST_ESS_A_CHAIN = 5
 _SPEEDS = [
-    ["ESS/s", "The slowest quantity's effective samples per second, warm-up included"],
-    ["ESS/Mgrad", "The same per million gradient evaluations. Metropolis and Gibbs use none"],
+    ["ESS/s", "The slowest quantity's effective samples per second, once there are enough to tell"],
+    ["ESS/Mgrad", "The same per million gradient evaluations. Only for runs that follow gradients"],
 ]
 
 
@@ -67,7 +74,7 @@ class CompareView(View):
 
     def tick(self) -> None:
         workspace, board = self.workspace, self.board
-        run, playing = self._unpinned_run(), workspace.runner.playing
+        run, playing = self._unpinned_run(), workspace.runner.is_sampling
         self.table.param.update(can_pin=run is not None, earlier=self._earlier())
         entries = [*self._pins, *([Entry.current(run, playing)] if run else [])]
         if not entries:
@@ -158,7 +165,7 @@ def _compare(
                 "length": f"{entry.run.iteration:,} iterations in {entry.run.seconds:,.1f} s",
                 "kind": verdict_kind(found) if found else "none",
                 "verdict": verdict_words(found) if found else "",
-                "texts": [*scores, *_speeds(found)],
+                "texts": [*scores, *_speeds(entry.run, found)],
             }
         )
     columns = [[SCORES[name][0], f"On the test cases. {SCORES[name][1]}"] for name in names]
@@ -171,8 +178,9 @@ def _compare(
     return Comparison([*columns, *_SPEEDS], rows, charts, note)
 
 
-def _speeds(found: Diagnosis | None) -> list[str]:
-    if found is None or not found.ess:
+def _speeds(run: Run, found: Diagnosis | None) -> list[str]:
+    # Chains that never move still have an ESS of about one each, which must not pass for speed.
+    if found is None or found.hopeless or found.ess < _LEAST_ESS_A_CHAIN * run.chains:
         return ["–", "–"]
-    costs = found.seconds, found.gradient_count / 1e6
+    costs = found.seconds, found.gradient_count / 1e6 * follows_gradients(run)
     return [number_text(found.ess / cost) if cost else "–" for cost in costs]

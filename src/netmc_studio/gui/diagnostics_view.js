@@ -18,13 +18,13 @@ export function render({ model, el }) {
   const choose = (name, on) =>
     (model.chosen = [...model.chosen.filter((other) => other !== name), ...(on ? [name] : [])].slice(-model.most_chosen));
   const row = ([name, title, lags, ...texts]) =>
-    h("tr", { key: name, class: lags ? "lagging" : "" },
-      h("th", { scope: "row", title: lags ? `${title}: not converged` : title },
+    h("tr", { key: name },
+      h("th", { scope: "row", title },
         h("label", {},
           h("input", { type: "checkbox", checked: model.chosen.includes(name), "aria-label": `Plot ${title}`,
             onchange: (event) => choose(name, event.target.checked) }),
           h("span", {}, title))),
-      texts.map((text) => h("td", {}, text)));
+      texts.map((text, k) => h("td", lags.includes(k) ? { class: "lagging", title: "Not good enough yet" } : {}, text)));
   const tab = ([mode, label]) =>
     h("button.quiet", { "aria-pressed": mode === model.mode, title: mode === "table" ? null : "Draws it afresh",
       onclick: () => {

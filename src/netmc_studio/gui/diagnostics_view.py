@@ -20,7 +20,7 @@ from netmc_studio.gui.view import THEME, View, read_assets
 if TYPE_CHECKING:
     from bokeh.plotting import figure
 
-    from netmc_studio.analysis.diagnostics import Diagnosis
+    from netmc_studio.analysis.diagnosis import Diagnosis
     from netmc_studio.run import Run
     from netmc_studio.workspace import Workspace
 
@@ -32,12 +32,14 @@ HINTS = {
 }
 MOST_CHOSEN, CHOSEN_AT_FIRST = 4, 3
 
+_COLUMNS = ("mean", "mcse", "sd", "rhat", "ess_bulk", "ess_tail")
+
 Drawing = tuple[list["figure"], str]  # the plots, and a line about them
 
 
 class DiagnosticsBoard(JSComponent):
     verdict = param.Dict({})
-    rows = param.List(doc="For each quantity: its name, its title, whether it lags, and six texts")
+    rows = param.List(doc="For each quantity: its name, its title, the columns that lag, and texts")
     mode = param.Selector(objects=[TABLE, *HINTS])
     chosen = param.List()
     most_chosen = param.Integer(MOST_CHOSEN)
@@ -90,7 +92,7 @@ class DiagnosticsView(View):
             names = [name for name in board.chosen if name in found.titles][:MOST_CHOSEN]
             if board.chosen != names or not (names or self._drawn):
                 board.chosen = names = names or found.slowest(CHOSEN_AT_FIRST)
-            run, playing = self.workspace.run, self.workspace.runner.playing
+            run, playing = self.workspace.run, self.workspace.runner.is_sampling
             subject = draws_of(run), board.mode, tuple(names)
             drawn = self._drawing.about(subject)
             version = self._requests, playing or run.iteration
@@ -113,7 +115,7 @@ def _rows(found: Diagnosis) -> list[list[Any]]:
         [
             name,
             found.titles[name],
-            name in found.lagging,
+            [k for k, column in enumerate(_COLUMNS) if (name, column) in found.lagging],
             *(mean_text(mean, mcse), number_text(mcse, 2), number_text(sd)),
             *(rhat_text(rhat), count(bulk), count(tail)),
         ]
@@ -141,6 +143,8 @@ def _draw(run: Run, kind: str, names: list[str]) -> Drawing:
         for points in plot.renderers if kind == "pairs" else ():
             points.glyph.update(size=3.5, fill_alpha=0.55, line_alpha=0)
         apply_style(plot)
+        plot.title.update(text_font_style="normal", text_font_size="0.85em", align="right")
+        plot.xaxis.ticker.desired_num_ticks = 3
     return plots, f"{HINTS[kind]} Up to iteration {iteration:,}."
 
 

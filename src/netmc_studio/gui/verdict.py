@@ -12,7 +12,7 @@ from netmc_studio.gui.verdict_work import Judge
 from netmc_studio.gui.view import THEME, View, read_assets
 
 if TYPE_CHECKING:
-    from netmc_studio.analysis.diagnostics import Diagnosis
+    from netmc_studio.analysis.diagnosis import Diagnosis
     from netmc_studio.workspace import Workspace
 
 VERDICT_SCRIPT = read_assets("network_dom.js", "verdict_reasons.js")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
 from netmc_studio.gui.results_view import Job
 
 if TYPE_CHECKING:
-    from netmc_studio.analysis.diagnostics import Diagnosis
+    from netmc_studio.analysis.diagnosis import Diagnosis
     from netmc_studio.run import Run
     from netmc_studio.workspace import Workspace
 
@@ -99,7 +99,7 @@ class Judge:
         run, subject = workspace.run, draws_of(workspace.run)
         found = self._latest.about(subject)
         if found is None or not self.is_running_until_converged:
-            self._latest.ask(subject, run.iteration, run.diagnose, workspace.runner.playing)
+            self._latest.ask(subject, run.iteration, run.diagnose, workspace.runner.is_sampling)
         return found
 
     def toggle_running_until_converged(self) -> None:

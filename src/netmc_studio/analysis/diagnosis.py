@@ -1,0 +1,79 @@
+"""What `diagnose` finds, and how it prints."""
+
+import html
+import math
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+Verdict = Literal["converged", "not yet", "stuck"]
+
+_FORMATS = {"rhat": "{:.3f}".format} | dict.fromkeys(("ess_bulk", "ess_tail"), "{:,.0f}".format)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Diagnosis:
+    """`table` has a row for each quantity, and `titles` plain words for the rows' names. `caveat`
+    says in a word or two what weakens a verdict of "converged". A run is `hopeless` if it is stuck
+    in a way that more of the same sampling cannot mend."""
+
+    verdict: Verdict
+    reasons: list[str]
+    table: pd.DataFrame
+    iteration: int
+    titles: dict[str, str] = field(default_factory=dict)
+    lagging: frozenset[tuple[str, str]] = frozenset()  # rows and columns that fall short
+    caveat: str = ""
+    hopeless: bool = False
+    seconds: float = 0.0  # what the run had cost, warm-up included
+    gradient_count: int = 0
+
+    @property
+    def rhat(self) -> float:
+        """The largest R-hat; NaN if there is none."""
+        return float(self.table["rhat"].max())
+
+    @property
+    def ess(self) -> float:
+        """The smallest bulk or tail ESS; 0 if there is none."""
+        return float(np.nan_to_num(least_ess(self.table).min()))
+
+    @property
+    def is_final(self) -> bool:
+        """Whether there is no point in sampling on."""
+        return self.verdict == "converged" or self.hopeless
+
+    @property
+    def headline(self) -> str:
+        figures = [] if math.isnan(self.rhat) else [f"R-hat {self.rhat:.3f}"]
+        figures += [f"ESS {int(self.ess):,}"] * (self.ess > 0)
+        words = ", ".join(filter(None, [self.verdict, self.caveat]))
+        return f"{words} ({', '.join(figures)})" if figures else words
+
+    def slowest(self, count: int) -> list[str]:
+        """The names of the quantities with the smallest ESS."""
+        return list(least_ess(self.table).sort_values().index[:count])
+
+    def __repr__(self) -> str:
+        lines = [self._title, *(f"- {reason}" for reason in self.reasons)]
+        if len(self.table):
+            worst = self.table.loc[self.slowest(5)]
+            lines += [f"The slowest of the {len(self.table)} quantities in .table:"]
+            lines += [worst.to_string(formatters=_FORMATS, float_format="{:.4g}".format)]
+        return "\n".join(lines)
+
+    def _repr_html_(self) -> str:
+        items = "".join(f"<li>{html.escape(reason)}</li>" for reason in self.reasons)
+        table = self.table.to_html(formatters=_FORMATS, float_format="{:.4g}".format)
+        details = f"<details><summary>Table</summary>{table}</details>" * (len(self.table) > 0)
+        return f"<b>{self._title}</b><ul>{items}</ul>{details}"
+
+    @property
+    def _title(self) -> str:
+        return f"Iteration {self.iteration:,}: {self.headline}"
+
+
+def least_ess(table: pd.DataFrame) -> pd.Series:
+    return table[["ess_bulk", "ess_tail"]].min(axis=1)
