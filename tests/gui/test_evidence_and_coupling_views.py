@@ -42,8 +42,9 @@ def test_bad_text_uneven_weights_and_stop(open_view):
     expect(problem).to_contain_text("<b>7")
     schedule.fill("-")
     schedule.press("Enter")
-    expect(page.get_by_text("not to be trusted")).to_be_visible()
+    expect(page.get_by_text("not yet clear")).to_be_visible()
     page.get_by_role("button", name="Stop").click()
+    expect(page.get_by_text("not to be trusted")).to_be_visible()
     expect(problem).to_contain_text("too uneven to trust")
     expect(page.get_by_role("row", name="1. 1-1")).to_contain_text("unknown")
 

@@ -5,6 +5,7 @@ import threading
 import numpy as np
 import pytest
 from operations.joint_draws import SCENARIOS
+from scipy.stats import kstest
 
 from netmc_studio.compiled.chain import PROPOSALS
 from netmc_studio.compiled.structs import aligned_zeros
@@ -48,6 +49,11 @@ def test_barker_accepts_half_of_tiny_moves():
 def test_a_random_grid_reaches_one_stepsize_each_way(states):
     steps = SCENARIO.after("rgrid-met -0.01", states)[:, WEIGHTS] - states[:, WEIGHTS]
     assert (steps.min(), steps.max()) == pytest.approx((-0.01, 0.01), rel=0.02)
+
+
+def test_gaussian_proposals_are_gaussian():
+    steps = SCENARIO.after("met -1e-6")[:, WEIGHTS] - SCENARIO.draws[0][:, WEIGHTS]
+    assert kstest(steps.ravel() / 1e-6, "norm").pvalue > 0.001
 
 
 def test_random_stepsizes():

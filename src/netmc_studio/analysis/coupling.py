@@ -69,6 +69,8 @@ def wrap_around(run: Run, chain: int = 0, errand: Errand | None = None) -> Circl
         return Circle(None, f"The rerun did not meet the chain in {count:,} iterations. {_SELDOM}")
     met = _meeting(run, chain, first, circle)
     summary = f"The rerun met the chain after {met:,} of {count:,} iterations."
+    if run.coupled and run.coalesced_at is None:
+        return Circle(circle, f"{summary} But the other chains differ: it may miss a mode.", (met,))
     return Circle(circle, f"{summary} {_judgement(met, count)}", (met,))
 
 
@@ -195,4 +197,4 @@ def _meeting(run: Run, chain: int, first: int, circle: Run) -> int:
 def _judgement(meeting: int, length: int) -> str:
     if meeting > length / 2:
         return "That took over half of the circle, so its draws may be biased: make it longer."
-    return "Every draw of the circle can be used."
+    return "It needs no burn-in."

@@ -6,7 +6,6 @@ from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from dataclasses import replace
-from numbers import Real
 
 import numpy as np
 
@@ -81,7 +80,7 @@ class Annealing:
             raise InputError("The evidence is the probability of the data: give some cases.")
         if model.network.n_parameters > MAX_PARAMETERS:
             raise InputError(f"Annealing takes at most {MAX_PARAMETERS:,} parameters.")
-        if not (isinstance(effort, Real) and 0 < effort <= MAX_EFFORT):
+        if not (isinstance(effort, int | float) and 0 < effort <= MAX_EFFORT):
             raise InputError(f"'effort' must be above 0 and at most {MAX_EFFORT:,}.")
         self._updates = None if updates is None or is_auto(updates) else _checked(updates, model)
         self._runs = None if runs is None else whole_number("runs", runs, 1, MAX_RUNS)

@@ -22,6 +22,7 @@ _BUTTONS = [
 ]
 _USE = [USE, "Open the circular chain as a run. It needs no burn-in"]
 _SHORTEST_SEGMENT, _SHORTEST_AXIS = 100, 8
+_NOT_YET = "Mirror-image fits stay apart, and large networks seldom coalesce."
 _INVITATION = (
     "Coupled chains start apart and share their random numbers. Press Run to see whether they "
     "coalesce. Linear models and tiny networks do; large networks seldom do."
@@ -61,7 +62,7 @@ class CouplingView(View):
             self.board.show([distance_chart(run, met, last)])
             verdict = f"at iteration {met:,}" if met else "not yet"
             self.board.figures = [["Coalesced", verdict, "When all chains became identical"]]
-            self.board.note = "Bit for bit, and for good." if met else "Large networks seldom do."
+            self.board.note = "Bit for bit, and for good." if met else _NOT_YET
 
     def tick(self) -> None:
         if circle := self.bar.collect():

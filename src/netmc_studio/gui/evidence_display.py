@@ -42,8 +42,9 @@ def weights_chart(evidence: Evidence) -> Chart:
     return Chart("", Scale("Annealing runs", 0, evidence.runs + 1), upwards, tuple(layers))
 
 
-def figures(evidence: Evidence) -> list[list[str]]:
-    estimate = "not to be trusted" if evidence.doubt else " ".join(_estimate(evidence))
+def figures(evidence: Evidence, going_on: bool) -> list[list[str]]:
+    doubtful = "not yet clear" if going_on else "not to be trusted"
+    estimate = doubtful if evidence.doubt else " ".join(_estimate(evidence))
     effective = f"{evidence.ess:,.0f} of {evidence.runs:,}"
     return [
         ["Log evidence", estimate, "How probable the training targets are. Higher is better"],
@@ -57,7 +58,7 @@ def table_rows(trials: list[Trial], current: Trial | None) -> list[dict[str, Any
     rows = []
     for trial in ranked:
         evidence, model = trial.evidence, trial.evidence.model
-        value, error = ("unknown", "uneven weights") if evidence.doubt else _estimate(evidence)
+        value, error = ("unknown", "too uneven") if evidence.doubt else _estimate(evidence)
         factor, reading = "", ""
         if trial is ranked[0]:
             factor = "best" if ranked[1:] and not ranked[1].evidence.doubt else ""

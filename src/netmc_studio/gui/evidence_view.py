@@ -116,7 +116,7 @@ class EvidenceView(View):
     def _show(self, trial: Trial | None) -> None:
         self._shown = trial
         self.board.show([weights_chart(trial.evidence)] if trial else [])
-        self.board.figures = figures(trial.evidence) if trial else []
+        self.board.figures = figures(trial.evidence, self.bar.busy) if trial else []
         self.board.note = "" if trial or self.bar.busy else _INVITATION
         if not self.bar.busy:
             self.bar.panel.problem = trial.evidence.doubt if trial else ""

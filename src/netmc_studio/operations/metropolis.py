@@ -9,11 +9,19 @@ from netmc_studio.compiled.proposals import (
     grid_point,
     restore_point,
     save_point,
+    scratch,
 )
 from netmc_studio.compiled.random import normal
 from netmc_studio.compiled.routines import helper, routine
 from netmc_studio.operations.declaration import RANGE, STEPSIZE, Flag, Operation, check_range
-from netmc_studio.operations.moves import AT_RANDOM, WEIGHTS, barker_accepts, energy_at, sweep
+from netmc_studio.operations.moves import (
+    AT_RANDOM,
+    WEIGHTS,
+    barker_accepts,
+    energy_at,
+    fill_normals,
+    sweep,
+)
 
 GAUSSIAN, GRID = range(2)
 
@@ -36,8 +44,15 @@ def metropolis(chain: Chain, step: Step) -> None:
     choose_stepsize(chain, step, step.values[0], step.values[1])
     before = energy(chain)
     save_point(chain, 0)
-    for k in range(chain.n_weights):
-        chain.weights[k] = _proposal(chain, step, k)
+    weights, stepsizes, stepsize = chain.weights, chain.stepsizes, chain.stepsize
+    if step.variant == GRID:
+        for k in range(chain.n_weights):
+            weights[k] = grid_point(chain, weights[k], stepsize * stepsizes[k])
+    else:
+        noise = scratch(chain, 0)
+        fill_normals(chain, noise)
+        for k in range(chain.n_weights):
+            weights[k] += stepsize * stepsizes[k] * noise[k]
     moved(chain)
     if not _decide(chain, step, energy(chain) - before, step.values[2]):
         restore_point(chain, 0)

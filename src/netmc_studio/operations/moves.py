@@ -5,8 +5,9 @@ import math
 from netmc_studio.compiled.chain import Chain, Step
 from netmc_studio.compiled.energy import energy, moved
 from netmc_studio.compiled.proposals import count_proposal
-from netmc_studio.compiled.random import random_index, uniform
+from netmc_studio.compiled.random import EDGES, following, normal, random_index, scramble, uniform
 from netmc_studio.compiled.routines import helper, routine
+from netmc_studio.compiled.structs import Doubles
 from netmc_studio.operations.declaration import Flag
 from netmc_studio.operations.general import retracing
 
@@ -27,6 +28,22 @@ def sweep(chain: Chain, first: float, last: float, at_random: float) -> tuple[in
     if at_random:
         low = high = low + random_index(chain, high - low + 1)
     return (high, low - 1, -1) if retracing(chain) else (low, high + 1, 1)
+
+
+@routine
+def fill_normals(chain: Chain, values: Doubles) -> None:
+    """What `normal` would give for each weight, with its usual case done in line."""
+    stream = chain.random
+    for k in range(chain.n_weights):
+        bits = scramble(following(stream))
+        values[k] = x = (bits >> 11) * 2.0**-52 * EDGES[bits & 127]
+        if abs(x) < EDGES[(bits & 127) + 1]:
+            stream = following(stream)
+        else:
+            chain.random = stream
+            values[k] = normal(chain)
+            stream = chain.random
+    chain.random = stream
 
 
 @routine

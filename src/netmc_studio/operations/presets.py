@@ -41,7 +41,7 @@ PRESETS = (
     Preset(
         "Coupled chains",
         "Shared random numbers: HMC brings the chains close, and random grids make them meet.",
-        "repeat 10 heatbath hybrid 10 0.1 sample-lower-sigmas end"
+        "repeat 20 heatbath joint-hybrid 20 0.15:-0.6 sample-lower-sigmas end"
         " rgrid-met-1 -0.01 rgrid-upper-sigmas 0.5 sample-lower-sigmas",
         coupled=True,
     ),

@@ -12,11 +12,12 @@ from netmc_studio.compiled.proposals import (
     save_point,
     scratch,
 )
-from netmc_studio.compiled.random import exponential, normal, uniform
+from netmc_studio.compiled.random import exponential, uniform
 from netmc_studio.compiled.routines import helper, routine
 from netmc_studio.compiled.structs import Doubles
+from netmc_studio.compiled.vectors import LANES, fused, load, store
 from netmc_studio.operations.declaration import STEPSIZE, Flag, Operation
-from netmc_studio.operations.moves import SEARCH_OUT_OF_STEP, WEIGHTS
+from netmc_studio.operations.moves import SEARCH_OUT_OF_STEP, WEIGHTS, fill_normals
 
 MOST_TRIALS = 100_000  # after which the old point stays, which is still exact
 MOST_NARROWING = 1e4  # of the trials' variance, at one stroke
@@ -70,20 +71,27 @@ def slice_box(chain: Chain, step: Step) -> None:
 
 @routine
 def slice_gaussian(chain: Chain, step: Step) -> None:
-    """Each trial is drawn as the old point would be guessed from the crumbs dropped around it."""
-    origin, crumbs = scratch(chain, 0), scratch(chain, 1)  # their sum, each times its precision
+    """Each trial is drawn as the old point would be guessed from the crumbs dropped around it.
+
+    The crumbs' weighted sum is never drawn: its mean and variance given the trials so far are
+    enough, and that halves the random numbers.
+    """
+    origin, crumbs, weights = scratch(chain, 0), scratch(chain, 1), chain.weights
     level = _begin(chain, step, origin)
-    for k in range(chain.n_weights):
+    for k in range(chain.n_padded):
         crumbs[k] = 0.0
-    precision, total = 1.0, 0.0
+    precision, total, variance = 1.0, 0.0, 0.0
     for _ in range(MOST_TRIALS):
-        total += precision
-        crumb_spread, trial_spread = math.sqrt(precision), math.sqrt(total)
-        scale = chain.stepsize / total
-        for k in range(chain.n_weights):
-            crumbs[k] += crumb_spread * normal(chain)
-            offset = crumbs[k] + trial_spread * normal(chain)
-            chain.weights[k] = origin[k] + scale * chain.stepsizes[k] * offset
+        total, variance = total + precision, variance + precision
+        spread, scale = math.sqrt(variance + total), chain.stepsize / total
+        gain = variance / spread
+        variance *= total / (variance + total)
+        fill_normals(chain, weights)
+        for k in range(0, chain.n_padded, LANES):
+            noise, mean = load(weights, k), load(crumbs, k)
+            offset = fused(noise, spread, mean) * load(chain.stepsizes, k)
+            store(weights, k, fused(offset, scale, load(origin, k)))
+            store(crumbs, k, fused(noise, gain, mean))
         moved(chain)
         excess = energy(chain) - level
         if excess < 0 or halted(chain):
