@@ -65,10 +65,28 @@ def _app_parser() -> _Parser:
     )
     add = parser.add_argument
     add("file", nargs="?", type=Path, metavar="FILE", help="a table, saved run or FBM command file")
-    add(
-        "--port", type=int, metavar="N", help="the port on 127.0.0.1 (default: 5006, or a free one)"
-    )
+    add("--port", type=int, metavar="N", help="the port (default: 5006, or a free one)")
     add("--no-browser", action="store_true", help="do not open a browser")
+
+    add = parser.add_argument_group("serving a class").add_argument
+    add(
+        "--host",
+        metavar="ADDRESS",
+        help="listen there, 0.0.0.0 for every network, and ask for a secret (default: 127.0.0.1)",
+    )
+    add(
+        "--secret",
+        default=os.environ.get("NETMC_SECRET") or None,
+        metavar="TEXT",
+        help="what visitors must type (default: NETMC_SECRET's value, or with --host a new one)",
+    )
+    add("--visitors", type=int, default=40, metavar="N", help="the most at once (default: 40)")
+    add(
+        "--memory",
+        type=float,
+        metavar="GB",
+        help="for all visitors' work together (default: half of this computer's)",
+    )
     return parser
 
 

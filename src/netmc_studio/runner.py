@@ -43,6 +43,7 @@ class Runner:
 
     def __init__(self, current_run: Callable[[], Run]) -> None:
         self.playing = False
+        self.is_advanced_elsewhere = False  # as by a notebook's cell
         self.error = ""
         self._current_run = current_run
         self._run: Run | None = None
@@ -53,6 +54,11 @@ class Runner:
         self._wake = threading.Condition()
         self._thread: threading.Thread | None = None
         self._working = False
+
+    @property
+    def is_sampling(self) -> bool:
+        """Whether views should spare the processor."""
+        return self.playing or self.is_advanced_elsewhere
 
     @property
     def seconds_preparing(self) -> float:

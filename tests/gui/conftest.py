@@ -5,20 +5,18 @@ page = open_app(workspace)                               # the whole app
 page = open_app()                                        # ... as a new visitor finds it
 """
 
-import asyncio
 import logging
 import shutil
 import subprocess
 import sys
-import threading
-from concurrent.futures import Future
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from netmc_studio.gui.loopback import loopback_server
+from netmc_studio.files.shelf import FOLDER_VARIABLE
+from netmc_studio.gui.loopback import LoopThread, loopback_server
 from netmc_studio.gui.view import Refresher, as_page
 
 PATIENCE_MILLISECONDS = 90_000  # the first start compiles, perhaps on a busy machine
@@ -35,36 +33,32 @@ def browser():
         yield playwright.chromium.launch(executable_path=path)
 
 
+@pytest.fixture(autouse=True)
+def saves(tmp_path, monkeypatch):
+    """The folder of automatic saves, also for any process that the test starts."""
+    monkeypatch.setenv(FOLDER_VARIABLE, str(tmp_path / "saves"))
+    monkeypatch.delenv("NETMC_SECRET", raising=False)
+    return tmp_path / "saves"
+
+
 @pytest.fixture
 def serve():
-    """serve(make_server) runs that server in a thread, and gives its address."""
-    stops = []
+    """serve(make_server) runs that server in a thread, and gives its address.
+
+    `serve.call(function)` calls a function on that thread.
+    """
+    thread, servers = LoopThread(), []
 
     def start(make_server):
-        started = Future()
+        servers.append(thread.call(make_server))
+        thread.call(servers[-1].start)
+        return f"http://127.0.0.1:{servers[-1].port}/"
 
-        async def main():
-            try:
-                server, done = make_server(), asyncio.Event()
-                server.start()
-            except Exception as error:
-                started.set_exception(error)
-                return
-            loop = asyncio.get_running_loop()
-            started.set_result((server.port, lambda: loop.call_soon_threadsafe(done.set)))
-            await done.wait()
-            server.unlisten()
-
-        thread = threading.Thread(target=lambda: asyncio.run(main()), daemon=True)
-        thread.start()
-        port, stop = started.result()
-        stops.append((stop, thread))
-        return f"http://127.0.0.1:{port}/"
-
+    start.call = thread.call
     yield start
-    for stop, thread in stops:
-        stop()
-        thread.join(30)
+    for server in servers:
+        thread.call(server.unlisten)
+    thread.stop()
 
 
 @pytest.fixture
@@ -128,7 +122,8 @@ def open_view(serve, visit):
 @pytest.fixture
 def open_app(serve, visit):
     """Serves the whole app. Without a workspace, each visitor gets their own on an example."""
-    from netmc_studio.gui.server import Visitors, make_server
+    from netmc_studio.gui.server import make_server
+    from netmc_studio.gui.visitors import Visitors
 
     everyone = []
 

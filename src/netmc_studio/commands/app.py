@@ -6,4 +6,12 @@ from netmc_studio.gui.server import serve
 
 
 def main(options: Namespace) -> None:
-    serve(options.file, options.port, open_browser=not options.no_browser)
+    serve(
+        options.file,
+        options.port,
+        open_browser=not options.no_browser,
+        host=options.host,
+        secret=options.secret,
+        most_visitors=options.visitors,
+        gigabytes=options.memory,
+    )

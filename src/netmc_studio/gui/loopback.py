@@ -1,18 +1,127 @@
-"""A Panel server that only this machine can reach."""
+"""Panel servers: on this machine alone, or behind a secret; and a thread to run them in."""
 
+import asyncio
+import secrets
 import signal
-from collections.abc import Callable
-from typing import Any
+import threading
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Any, TypeVar
 
+import panel as pn
 from panel.io.server import Server, get_server
+
+from netmc_studio.errors import InputError
+
+LOOPBACK = "127.0.0.1"
+LEAST_SECRET_LENGTH = 8
+_LETTERS_OF_SECRETS = "abcdefghjkmnpqrstuvwxyz23456789"  # none that looks like another
+# Without pings that must be answered, a laptop whose lid was shut would seem connected.
+_SECONDS_BETWEEN_PINGS = 20
+
+Outcome = TypeVar("Outcome")
+
+
+def new_secret() -> str:
+    """59 bits, easy to copy from a projector."""
+    return "-".join("".join(secrets.choice(_LETTERS_OF_SECRETS) for _ in "1234") for _ in "123")
 
 
 def loopback_server(page: Callable[[], Any], port: int = 0, **options: Any) -> Server:
     """A server of `page()` on 127.0.0.1, not yet started. Port 0 picks a free one."""
+    server = _server(page, LOOPBACK, port, **options)
+    # Bokeh allows only `localhost`, and the port is not known until it is bound.
+    server._tornado.websocket_origins.add(f"{LOOPBACK}:{server.port}")
+    return server
+
+
+def guarded_server(
+    page: Callable[[], Any], host: str, port: int, secret: str, **options: Any
+) -> Server:
+    """A server whose page and websocket both need the cookie that the secret earns."""
+    if len(secret) < LEAST_SECRET_LENGTH or secret != secret.strip():
+        raise InputError(
+            f"The secret needs {LEAST_SECRET_LENGTH} characters or more, and no space at its ends."
+        )
+    server = _server(
+        page,
+        host,
+        port,
+        basic_auth={"visitor": secret},  # Panel would take plain text for a file's name
+        cookie_secret=secrets.token_urlsafe(),
+        login_template=str(Path(__file__).with_name("login.html")),  # Panel's own uses a CDN
+        logout_template=str(Path(__file__).with_name("login.html")),
+        **options,
+    )
+    # Visitors know this machine by names that it does not. Another site's page has neither the
+    # cookie nor a signed token.
+    server._tornado.websocket_origins.add("*")
+    return server
+
+
+def _server(page: Callable[[], Any], host: str, port: int, **options: Any) -> Server:
     on_ctrl_c = signal.getsignal(signal.SIGINT)
-    server = get_server(page, port, "127.0.0.1", title="netmc studio", location=False, **options)
+    options = {"include_cookies": [], "include_headers": []} | options  # the page would hold them
+    server = get_server(
+        page,
+        port,
+        host,
+        title="netmc studio",
+        location=False,
+        sign_sessions=True,
+        secret_key=secrets.token_bytes(),
+        websocket_ping_interval=_SECONDS_BETWEEN_PINGS,
+        check_unused_sessions_milliseconds=1000,
+        **options,
+    )
     if signal.getsignal(signal.SIGINT) is not on_ctrl_c:  # Panel's handler halts the event loop.
         signal.signal(signal.SIGINT, on_ctrl_c)
-    # Bokeh allows only `localhost`, and the port is not known until it is bound.
-    server._tornado.websocket_origins.add(f"127.0.0.1:{server.port}")
     return server
+
+
+async def shut_down(server: Server) -> None:
+    """Close the port and every page. Bokeh's own `stop` leaves pages connected."""
+    tornado = server._tornado
+    server._http.stop()
+    for connection in list(tornado._clients):
+        connection._socket.close()
+        connection._socket.on_close()
+        connection._socket.connection = None
+    await server._http.close_all_connections()
+    for context in tornado.applications.values():
+        await context._cleanup_sessions(-1)
+    server.stop()
+    for key in [key for key, (other, *_) in pn.state._servers.items() if other is server]:
+        del pn.state._servers[key]
+
+
+class LoopThread:
+    """An event loop in a thread of its own."""
+
+    def __init__(self) -> None:
+        started: Future[tuple[asyncio.AbstractEventLoop, asyncio.Event]] = Future()
+
+        async def main() -> None:
+            done = asyncio.Event()
+            started.set_result((asyncio.get_running_loop(), done))
+            await done.wait()
+
+        self._thread = threading.Thread(
+            target=lambda: asyncio.run(main()), name="netmc-server", daemon=True
+        )
+        self._thread.start()
+        self._loop, self._done = started.result()
+
+    def call(self, function: Callable[[], Outcome | Awaitable[Outcome]]) -> Outcome:
+        """Call a function or a coroutine function there, and wait for its result."""
+
+        async def outcome() -> Any:
+            result = function()
+            return await result if asyncio.iscoroutine(result) else result
+
+        return asyncio.run_coroutine_threadsafe(outcome(), self._loop).result()
+
+    def stop(self) -> None:
+        self._loop.call_soon_threadsafe(self._done.set)
+        self._thread.join()

@@ -10,6 +10,7 @@ from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any
 
 from netmc_studio.analysis.ensemble import NoDraws
+from netmc_studio.gui.turns import count_in_turn, crowding
 from netmc_studio.gui.view import View
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ class Job:
             target=self._perform, args=(work,), name="netmc-results", daemon=True
         )
         self.thread.start()
+        count_in_turn(self.future)
 
     def _perform(self, work: Callable[[], Any]) -> None:
         try:
@@ -68,9 +70,9 @@ class ResultsView(View):
         self._collect()
         if self._job or not self.workspace.started:
             return
-        run, playing = self.workspace.run, self.workspace.runner.playing
+        run, playing = self.workspace.run, self.workspace.runner.is_sampling
         subject = self._subject()
-        resting = time.monotonic() < self._begun_at + min(self._costs) / _SHARE_OF_TIME
+        resting = time.monotonic() < self._begun_at + crowding() * min(self._costs) / _SHARE_OF_TIME
         wanted = (subject, run.iteration, playing)
         if wanted == self._begun or (playing and resting and subject == self._job_subject):
             return

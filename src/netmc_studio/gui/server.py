@@ -1,118 +1,145 @@
-"""Serving the app: a workspace for each visitor, which a reloaded page finds again."""
+"""Serving the app until Ctrl-C: to this machine alone, or to a class that knows a secret."""
 
 import asyncio
-import contextlib
 import gc
-import secrets
+import math
+import signal
+import socket
 import sys
 import threading
 import webbrowser
-from collections import Counter
-from collections.abc import Callable
 from pathlib import Path
+from urllib.parse import quote
 
-import panel as pn
+import psutil
 from panel.io.server import Server
 
 from netmc_studio.errors import InputError
-from netmc_studio.examples import EXAMPLES
-from netmc_studio.gui.app import App, import_views
-from netmc_studio.gui.loopback import loopback_server
-from netmc_studio.gui.view import as_page
+from netmc_studio.files.shelf import Shelf, usual_folder
+from netmc_studio.gui.app import import_views
+from netmc_studio.gui.loopback import (
+    LOOPBACK,
+    guarded_server,
+    loopback_server,
+    new_secret,
+    shut_down,
+)
+from netmc_studio.gui.visitors import COOKIE, LEAST_BYTES_EACH, MOST_VISITORS, Visitors
 from netmc_studio.opening import open_path
-from netmc_studio.workspace import Workspace
+from netmc_studio.sampling.checks import whole_number
 
 DEFAULT_PORT = 5006
 SECONDS_UNTIL_ABANDONED = 15.0
-MAX_ABANDONED_WORKSPACES = 8
-_COOKIE = "netmc-visitor"
+_EVERY_NETWORK = ("0.0.0.0", "::", "")
+_STOP_SIGNALS = [one for one in signal.Signals if one.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
-class Visitors:
-    """The workspaces on one server, by a random name that each browser holds in a cookie."""
+def make_server(
+    visitors: Visitors, port: int = 0, host: str | None = None, secret: str | None = None
+) -> Server:
+    """Call it in a running event loop. A `host` needs a `secret`."""
 
-    def __init__(self, new_workspace: Callable[[], Workspace] | None = None) -> None:
-        self._new_workspace = new_workspace or (lambda: Workspace(EXAMPLES[0].setup()))
-        self.workspaces: dict[str, Workspace] = {}  # the latest to arrive or leave is last
-        self._open_pages: Counter[str] = Counter()
-        self._apps: set[App] = set()
+    def page() -> object:  # Panel takes a function, but not a method
+        return visitors.page()
 
-    def page(self) -> pn.Template:
-        name = pn.state.cookies.get(_COOKIE) or secrets.token_urlsafe()
-        app = App(self.arrive(name))
-        self._apps.add(app)
-
-        def leave(_session: object) -> None:
-            self._apps.discard(app)
-            app.close()
-            self.leave(name)
-
-        pn.state.on_session_destroyed(leave)
-        return as_page(app.panel, cookie=f"{_COOKIE}={name}; SameSite=Strict")
-
-    def arrive(self, name: str) -> Workspace:
-        known = self.workspaces.pop(name, None)
-        self.workspaces[name] = known or self._new_workspace()
-        self._open_pages[name] += 1
-        return self.workspaces[name]
-
-    def leave(self, name: str) -> None:
-        """When a visitor's last page goes, their sampler stops and their work waits for them."""
-        self._open_pages -= Counter([name])
-        if name in self._open_pages:
-            return
-        workspace = self.workspaces.pop(name)
-        workspace.runner.pause()
-        if workspace.started or workspace.revision:
-            self.workspaces[name] = workspace
-        abandoned = [other for other in self.workspaces if other not in self._open_pages]
-        for other in abandoned[:-MAX_ABANDONED_WORKSPACES]:
-            del self.workspaces[other]
-
-    def close(self) -> None:
-        """Stop all work in the background, so that the process can end."""
-        for app in list(self._apps):
-            app.close_views()
-        for workspace in list(self.workspaces.values()):
-            workspace.runner.pause()
+    options = {
+        "include_cookies": [COOKIE],
+        "unused_session_lifetime_milliseconds": int(SECONDS_UNTIL_ABANDONED * 1000),
+    }
+    if host is None and secret is None:
+        server = loopback_server(page, port, **options)
+    else:
+        server = guarded_server(
+            page, LOOPBACK if host is None else host, port, secret or "", **options
+        )
+    server.io_loop.add_callback(visitors.tend_for_ever)
+    return server
 
 
-def make_server(visitors: Visitors, port: int = 0) -> Server:
-    return loopback_server(
-        lambda: visitors.page(),  # Panel takes a function, but not a method
-        port,
-        check_unused_sessions_milliseconds=1000,
-        unused_session_lifetime_milliseconds=int(SECONDS_UNTIL_ABANDONED * 1000),
-    )
-
-
-def serve(file: Path | None = None, port: int | None = None, open_browser: bool = True) -> None:
+def serve(
+    file: Path | None = None,
+    port: int | None = None,
+    open_browser: bool = True,
+    host: str | None = None,
+    secret: str | None = None,
+    most_visitors: int = MOST_VISITORS,
+    gigabytes: float | None = None,
+) -> None:
     """Serve the app, on an example or on what is in `file`, until Ctrl-C."""
-    visitors = Visitors(None if file is None else open_path(file).new_workspace)
+    if host is not None and secret is None:
+        secret = new_secret()
+    is_class = secret is not None
+    most = whole_number("--visitors", most_visitors, 1, 1000)
+    least = LEAST_BYTES_EACH * (most if is_class else 1) / 1e9
+    if gigabytes is not None and not least <= gigabytes < math.inf:
+        raise InputError(f"--memory must be at least {least:g} GB, not {gigabytes:g}.")
+    visitors = Visitors(
+        None if file is None else open_path(file).new_workspace,
+        Shelf(usual_folder() / "class" if is_class else usual_folder()),
+        most,
+        None if gigabytes is None else int(gigabytes * 1e9),
+        is_class,
+    )
     # The sampler's threads and the server wait for the interpreter this long, and often.
     sys.setswitchinterval(0.001)
-    try:
-        with contextlib.suppress(KeyboardInterrupt):
-            asyncio.run(_serve(visitors, port, open_browser))
-    finally:
-        visitors.close()
+    asyncio.run(_serve(visitors, port, open_browser, host, secret))
 
 
-async def _serve(visitors: Visitors, port: int | None, open_browser: bool) -> None:
-    try:
-        server = make_server(visitors, DEFAULT_PORT if port is None else port)
-    except (OSError, OverflowError) as error:
-        if port is not None:
-            raise InputError(f"Port {port} cannot be used: {error}") from None
-        server = make_server(visitors)
+async def _serve(
+    visitors: Visitors, port: int | None, open_browser: bool, host: str | None, secret: str | None
+) -> None:
+    server = _bound(visitors, port, host, secret)
     server.start()
-    address = f"http://127.0.0.1:{server.port}/"
-    print(f"netmc studio is at {address}  (Ctrl-C ends it)", flush=True)
+    loop, stopped = asyncio.get_running_loop(), asyncio.Event()
+    before = {
+        number: signal.signal(number, lambda *_: loop.call_soon_threadsafe(stopped.set))
+        for number in _STOP_SIGNALS
+        if signal.getsignal(number) is not signal.SIG_IGN  # as under nohup
+    }
+    try:
+        _announce(_addresses(host, server.port), secret, open_browser)
+        _import_while_the_browser_starts()
+        await stopped.wait()
+    finally:
+        problems = visitors.close()  # A second Ctrl-C does not cut the saving short.
+        for number, handler in before.items():
+            signal.signal(number, handler)
+    await shut_down(server)
+    if problems:
+        raise InputError(" ".join(dict.fromkeys(problems)))
+
+
+def _bound(visitors: Visitors, port: int | None, host: str | None, secret: str | None) -> Server:
+    for attempt in [DEFAULT_PORT, 0] if port is None else [port]:
+        try:
+            return make_server(visitors, attempt, host, secret)
+        except (OSError, OverflowError, UnicodeError) as error:
+            where = f"Port {attempt or DEFAULT_PORT} of {host or LOOPBACK}"
+            problem = f"{where} cannot be used: {error}"
+    raise InputError(problem)
+
+
+def _addresses(host: str | None, port: int | None) -> list[str]:
+    """The first one works on this machine."""
+    names = [LOOPBACK if host is None else host]
+    if host in _EVERY_NETWORK:
+        family = socket.AF_INET6 if host == "::" else socket.AF_INET
+        cards = psutil.net_if_addrs().values()
+        own = [one.address for card in cards for one in card if one.family == family]
+        names = ["::1" if host == "::" else LOOPBACK, *(name for name in own if "%" not in name)]
+    return [
+        f"http://{f'[{name}]' if ':' in name else name}:{port}/" for name in dict.fromkeys(names)
+    ]
+
+
+def _announce(addresses: list[str], secret: str | None, open_browser: bool) -> None:
+    print(f"netmc studio is at {' and '.join(addresses)}  (Ctrl-C ends it)", flush=True)
+    if secret is not None:
+        print(f"Visitors need the secret {secret}", flush=True)
     if open_browser:
+        link = addresses[0] + ("" if secret is None else f"#secret={quote(secret, safe='')}")
         # Some browsers return only when they close.
-        threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
-    _import_while_the_browser_starts()
-    await asyncio.Event().wait()
+        threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
 
 
 def _import_while_the_browser_starts() -> None:

@@ -12,6 +12,7 @@ from panel.custom import JSComponent
 
 from netmc_studio.data.limits import MAX_BYTES, check_bytes
 from netmc_studio.errors import InputError
+from netmc_studio.gui.upload_limit import upload_limit
 from netmc_studio.gui.view import THEME
 
 UPLOAD_SCRIPT = Path(__file__).with_name("upload.js").read_text(encoding="utf-8")
@@ -67,7 +68,7 @@ class Receiver:
     async def _take(self, message: dict[str, Any]) -> None:
         if "name" in message:
             destination = self._destinations[message["to"]]
-            check_bytes(message["name"], message["size"], destination.max_bytes)
+            check_bytes(message["name"], message["size"], upload_limit(destination.max_bytes))
             arrival = _Arrival(message["upload"], message["name"], message["size"], destination)
             self._arrival = arrival
         elif self._arrival is None or self._arrival.upload != message["upload"]:

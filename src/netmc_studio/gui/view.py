@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import asyncio
 import logging
 import time
+from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import panel as pn
+from panel.io.state import set_curdoc
+
+from netmc_studio.gui.turns import crowding, take_turn
 
 if TYPE_CHECKING:
     from netmc_studio.workspace import Workspace
@@ -87,10 +92,10 @@ class Refresher:
     def start(self) -> None:
         self.refresh()
         self.workspace.listeners.append(self._on_edit)
-        self._timer = pn.state.add_periodic_callback(self._on_timer, REFRESH_MILLISECONDS)
+        self._timer = asyncio.create_task(self._keep_refreshing())
 
     def stop(self) -> None:
-        self._timer.stop()
+        self._timer.cancel()
         self.workspace.listeners.remove(self._on_edit)
 
     def refresh(self) -> None:
@@ -105,12 +110,19 @@ class Refresher:
         finally:
             self._refreshing = False
 
-    def _on_timer(self) -> None:
-        # The server keeps a closed page's session for some seconds, and nobody sees it.
-        # Panel drops the changes that are made while a page is loading.
-        context: Any = self._document and self._document.session_context
-        if not context or (pn.state.loaded and context.session.connection_count):
-            self.refresh()
+    async def _keep_refreshing(self) -> None:
+        document: Any = self._document
+        while context := document.session_context:
+            began = time.monotonic()
+            # The server keeps a closed page's session for some seconds, and nobody sees it.
+            if context.session and context.session.connection_count:
+                await take_turn(partial(context.with_locked_document, self._on_timer))
+            await asyncio.sleep(began + REFRESH_MILLISECONDS / 1000 - time.monotonic())
+
+    async def _on_timer(self, document: Any) -> None:
+        with set_curdoc(document):
+            if pn.state.loaded:  # Panel drops the changes that are made while a page is loading.
+                self.refresh()
 
     def _on_edit(self) -> None:
         # An edit from another page of the same visitor waits for this page's own timer.
@@ -134,14 +146,15 @@ class Refresher:
     def _show_run_if_due(self, view: View) -> None:
         shown, due = self._run_shown.get(view, (0, 0.0))
         iteration, now = self.workspace.run.iteration, time.monotonic()
-        if iteration == shown or (now < due and self.workspace.runner.playing):
+        if iteration == shown or (now < due and self.workspace.runner.is_sampling):
             return
         began = time.thread_time()
         try:
             view.show_run()
         finally:
             rest = min((time.thread_time() - began) / _MOST_SHARE_OF_A_CORE, _LONGEST_REST_SECONDS)
-            self._run_shown[view] = (iteration, now + max(rest, view.seconds_between_refreshes))
+            rest = max(crowding() * rest, view.seconds_between_refreshes)
+            self._run_shown[view] = (iteration, now + rest)
 
 
 def as_page(content: pn.viewable.Viewable, cookie: str = "") -> pn.Template:

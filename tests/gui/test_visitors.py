@@ -1,0 +1,126 @@
+import gc
+import re
+import tempfile
+import time
+import weakref
+
+import pytest
+from playwright.sync_api import expect
+
+import netmc_studio as nm
+from netmc_studio.files.shelf import Shelf, owner_of
+from netmc_studio.gui import server
+from netmc_studio.gui import visitors as module
+from netmc_studio.gui.server import make_server
+from netmc_studio.gui.visitors import COOKIE, Visitors
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 90
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def present(visitors, name):
+    visitor = visitors.arrive(name)
+    visitor.pages.add(name)
+    return visitor
+
+
+def test_a_full_server_frees_the_absent_and_then_refuses():
+    visitors = Visitors(most=2)
+    present(visitors, "a")
+    visitors.leave(present(visitors, "b"), "b")
+    present(visitors, "c")
+    assert set(visitors.by_name) == {"a", "c"}
+    with pytest.raises(nm.InputError, match="full"):
+        visitors.arrive("d")
+    assert visitors.arrive("a") is visitors.by_name["a"]
+
+
+def test_a_class_divides_memory_by_seats_and_others_by_those_present():
+    a_class = Visitors(most=10, memory=10**9, is_class=True)
+    assert present(a_class, "a").allowance.limit == 10**8
+    alone = Visitors(most=10, memory=10**9)
+    assert [present(alone, name).allowance.limit for name in "ab"] == [10**9, 5 * 10**8]
+
+
+def test_the_last_save_goes_to_the_temporary_folder_if_it_must(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    (tmp_path / "a file").touch()
+    visitors = Visitors(shelf=Shelf(tmp_path / "a file" / "saves"))
+    visitors.arrive("a").workspace.edit(seed=77)
+    problem, comfort = visitors.close()
+    assert "Cannot write" in problem
+    assert nm.load(re.search("saved as (.*) instead", comfort)[1]).seed == 77
+
+
+def test_work_outlasts_a_dropped_connection_and_being_freed(serve, visit, saves, monkeypatch):
+    monkeypatch.setattr(server, "SECONDS_UNTIL_ABANDONED", 8.0)
+    monkeypatch.setattr(module, "SECONDS_UNTIL_FREED", 0.5)
+    visitors, servers = Visitors(shelf=Shelf(saves)), []
+    address = serve(lambda: servers.append(make_server(visitors)) or servers[0])
+    page = visit(address)
+    [workspace] = [weakref.ref(visitor.workspace) for visitor in visitors.by_name.values()]
+    workspace().runner.speed = 10
+    press(page, "Run")
+    expect(page.get_by_text(re.compile(r"^Iteration [1-9]"))).to_be_visible()
+
+    with page.expect_navigation():
+        serve.call(lambda: [one._socket.close() for one in servers[0]._tornado._clients])
+    expect(page.get_by_role("button", name="Pause", exact=True)).to_be_visible()
+
+    run = weakref.ref(workspace().run)
+    page.goto("about:blank")
+    wait_until(lambda: not visitors.by_name)
+    wait_until(lambda: gc.collect() is None or workspace() is run() is None)
+    [save] = Shelf(saves).saves()
+
+    page.goto(address)
+    expect(
+        page.get_by_text(f"Iteration {nm.load(save.path).iteration}", exact=True)
+    ).to_be_visible()
+    assert visitors.close() == []
+    assert Shelf(saves).saves() == [save]
+
+
+def test_a_class_sees_only_its_own_work_within_its_limits(serve, visit, saves, tmp_path):
+    shelf = Shelf(saves)
+    run = nm.Run(nm.Model.parse("1 1 / io=1", "real 1"))
+    for name in ("mine", "theirs"):
+        shelf.put(run, shelf.new_path(owner_of(name)), f"Work of {name}")
+    visitors = Visitors(shelf=shelf, most=2, memory=40_000_000, is_class=True)
+    address = serve(lambda: make_server(visitors))
+    page = visit(address)
+    press(page, "Step")
+    expect(page.get_by_text("Iteration 1", exact=True)).to_be_visible()
+    expect(page.get_by_text("Work of")).to_have_count(0)
+
+    page.context.add_cookies([{"name": COOKIE, "value": "mine", "url": address}])
+    other, page = page, page.context.new_page()
+    page.goto(address)
+    expect(page.get_by_label("Saved work")).to_contain_text("Work of mine")
+    expect(page.get_by_text("Work of theirs")).to_have_count(0)
+    expect(page.get_by_text("Iteration 0", exact=True)).to_be_visible()
+
+    (big := tmp_path / "big.csv").write_bytes(b"1,2\n" * 2_000_000)
+    page.get_by_label("Data panel").locator("input[type=file]").first.set_input_files(big)
+    expect(page.get_by_text("over the limit of 5 MB")).to_be_visible()
+
+    (tmp_path / "a file").touch()
+    shelf.folder = tmp_path / "a file" / "saves"
+    press(page, "Step")
+    expect(page.get_by_role("alert").filter(has_text="not being saved")).to_be_visible()
+    shelf.folder = saves
+    expect(page.get_by_text("not being saved")).to_have_count(0)
+
+    other.context.clear_cookies()
+    third = other.context.new_page()
+    third.goto(address)
+    expect(third.get_by_text("This server is full")).to_be_visible()
+    visitors.close()
