@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import cached_property, partial
-from os import PathLike
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -17,11 +16,14 @@ from netmc_studio.sampling.draws import Columns, Draws
 from netmc_studio.sampling.statistics import OperationStats, operation_stats
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
     import pandas as pd
 
     from netmc_studio.analysis.diagnostics import Diagnosis
     from netmc_studio.analysis.laplace import Laplace
     from netmc_studio.data import Data
+    from netmc_studio.files.container import Target
     from netmc_studio.model import Model
     from netmc_studio.operations.schedule import Schedule
     from netmc_studio.operations.sequence import Path
@@ -127,18 +129,16 @@ class RunResults:
     def posterior(self, limit: int | None = None) -> Draws:
         """The draws after burn-in at β = 1: at most `limit` of each chain's, evenly spaced.
 
-        Under tempering every chain gives as many as the one with the fewest, and a chain with none
-        is left out.
+        Under tempering the chains give equally many, and those with too few are left out.
         """
         progress, burn_in = self.progress, self.burn_in
         if self.schedule is None:
             return self._draws(progress, burn_in, limit)
         every = self._draws(progress, max(burn_in, progress.comparable_after))
         cold = every.get("level") == len(self.schedule) - 1
-        chains = np.flatnonzero(cold.any(axis=1))
-        if not len(chains):
-            return every.part(slice(0))
-        count = min(cold[chains].sum(axis=1).min(), limit or cold.size)
+        counts = np.minimum(cold.sum(axis=1), limit or cold.size)
+        count = max(sorted(counts), key=lambda each: each * (counts >= each).sum())
+        chains = np.flatnonzero(counts >= count)
         own = [every.rows[chain, cold[chain]] for chain in chains]
         rows = [
             each[np.linspace(len(each) - 1, 0, count).round().astype(int)[::-1]] for each in own
@@ -183,7 +183,21 @@ class RunResults:
 
         return diagnose(cast("Run", self))
 
-    def save(self, path: str | PathLike[str]) -> None:
+    def sample_until_converged(
+        self, seconds: float = 600, *, executor: Executor | None = None
+    ) -> Diagnosis:
+        """Sample until the verdict is "converged", the run is stuck, or the time is up."""
+        from netmc_studio.analysis.diagnostics import sample_until_converged
+
+        return sample_until_converged(cast("Run", self), seconds, executor)
+
+    def report(self) -> str:
+        """One offline HTML page with the model, fit, traces and verdict."""
+        from netmc_studio.gui.report import report
+
+        return report(cast("Run", self))
+
+    def save(self, path: Target) -> None:
         """Write a run file, which `load` opens and goes on from."""
         from netmc_studio.files.run_file import save
 

@@ -11,8 +11,8 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
+from netmc_studio.compiled.structs import intrinsic
 from netmc_studio.compiled.vectors import (
     LANES,
     REGISTERS,

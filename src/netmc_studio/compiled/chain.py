@@ -18,7 +18,7 @@ N_TALLIES = 7
 RECORDED = ("energy", "log_likelihood", "rejection", "energy_change", "stepsize")
 N_RECORDED = len(RECORDED)
 
-N_SAVED_POINTS = 3
+N_SAVED_POINTS = 4  # the last is the journal's
 N_SCRATCH = 4
 
 

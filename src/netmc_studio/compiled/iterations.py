@@ -5,7 +5,6 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 from netmc_studio.compiled.chain import N_RECORDED, TICKS, Chain, Step
 from netmc_studio.compiled.energy import energy, halted, log_likelihood, moved, refresh
@@ -13,7 +12,7 @@ from netmc_studio.compiled.journal import FINISHED, note
 from netmc_studio.compiled.proposals import copy
 from netmc_studio.compiled.random import following, scramble
 from netmc_studio.compiled.routines import routine
-from netmc_studio.compiled.structs import Doubles, shifted
+from netmc_studio.compiled.structs import Doubles, intrinsic, shifted
 
 
 @intrinsic

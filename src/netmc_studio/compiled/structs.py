@@ -5,15 +5,16 @@ makes threads fight over the counts. A `Struct` holds bare pointers instead. Its
 the arrays alive, and nothing checks an index.
 """
 
+from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeAlias, get_args, get_origin, get_type_hints
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
 from numpy.typing import NDArray
 
 Doubles: TypeAlias = NDArray[np.float64]
@@ -21,6 +22,9 @@ Floats: TypeAlias = NDArray[np.float32]
 Ints: TypeAlias = NDArray[np.int64]
 
 CACHE_LINE = 64
+
+# Callers leave out an intrinsic's first argument, which its own signature would deny.
+intrinsic: Callable[..., Callable[..., Any]] = extending.intrinsic
 
 _PLAIN_TYPES = {
     int: types.int64,

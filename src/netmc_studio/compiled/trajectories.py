@@ -2,7 +2,7 @@
 
 import math
 
-from netmc_studio.compiled.chain import Chain, Step
+from netmc_studio.compiled.chain import N_SAVED_POINTS, Chain, Step
 from netmc_studio.compiled.energy import (
     energy,
     energy_slope,
@@ -15,6 +15,7 @@ from netmc_studio.compiled.energy import (
 from netmc_studio.compiled.journal import POINT, note
 from netmc_studio.compiled.network import GRADIENT, LIKELIHOOD
 from netmc_studio.compiled.passes import pass_over_cases
+from netmc_studio.compiled.proposals import restore_point, save_point
 from netmc_studio.compiled.random import random_index
 from netmc_studio.compiled.routines import helper, routine
 from netmc_studio.compiled.sigma_dynamics import drift_sigmas, kick_sigmas
@@ -87,7 +88,10 @@ def _integrate_jointly(chain: Chain, step: Step, steps: int, direction: int) -> 
         kick = length
         if chain.journal_room:
             refresh(chain)
+            save_point(chain, N_SAVED_POINTS - 1)
+            kick_sigmas(chain, length / 2, GRADIENT)
             _note_point(chain, step, length / 2, 0, direction)
+            restore_point(chain, N_SAVED_POINTS - 1)
         if halted(chain) or not abs(chain.weights[0]) < math.inf:
             return
     kick_sigmas(chain, length / 2, GRADIENT | LIKELIHOOD)

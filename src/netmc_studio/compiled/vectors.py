@@ -9,7 +9,9 @@ from llvmlite import ir
 from numba import config, types
 from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+from netmc_studio.compiled.structs import intrinsic
 
 Vector: TypeAlias = Any
 

@@ -13,11 +13,13 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 CORES = config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
-# One run takes a thread per core at most. The spares let others go on beside a run whose
-# iterations are long. Beyond that, batches wait their turn in order.
+# Batches wait their turn in order, and one thread a core works. A spare thread joins in only after
+# waiting a while, so that one run's long iterations cannot hold up all the others.
 THREADS = 4 * CORES
+_PATIENCE_SECONDS = 0.5
 _POLL_SECONDS = 0.05
 
+_cores = threading.Semaphore(CORES)
 _lock = threading.Lock()
 _pool: ThreadPoolExecutor | None = None
 _users = 0
@@ -47,9 +49,14 @@ def map_locally(
     outcomes: dict[int, Outcome] = {}
 
     def drain(lane: int) -> None:
-        for index, item in waiting:
-            if not halt[0]:
-                outcomes[index] = work(lane, item)
+        has_core = _cores.acquire(timeout=_PATIENCE_SECONDS)
+        try:
+            for index, item in waiting:
+                if not halt[0]:
+                    outcomes[index] = work(lane, item)
+        finally:
+            if has_core:
+                _cores.release()
 
     with shared_pool() as pool:
         if map_on(pool, drain, range(min(CORES, len(items))), halt, wait_out=True) is None:

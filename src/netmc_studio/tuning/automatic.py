@@ -21,9 +21,9 @@ SHORT_UNTIL = 6  # short trajectories find the stepsize, and shed a poor start's
 FIRST_FACTOR = 0.15
 JITTER = -0.4  # decades: so no trajectory is periodic, and no region is too stiff for them all
 
-SHORT_STEPS, MOST_STEPS = 30, 1000
+SHORT_STEPS, MOST_STEPS = 30, 2000
 LEAST_STEPS_AN_ITERATION = 300
-MOST_WORK_AN_ITERATION = 2e9  # weights × cases × steps; more would make the plots stand still
+MOST_WORK_AN_ITERATION = 6e8  # weights × cases × steps; more would make the plots stand still
 WINDOW = 5
 
 
