@@ -121,7 +121,8 @@ def main(seeds=3, *names):
             rates.append(ess.sum() / seconds.sum())
             print(
                 f"{name} {sampler.__name__[4:]}: {rates[-1]:.3g} a second, "
-                f"{ess.sum() / gradients.sum() * 1e6:.0f} per million gradients; ESS {ess.round()}, "
+                f"{ess.sum() / gradients.sum() * 1e6:.0f} per million gradients; "
+                f"ESS {ess.round()}, "
                 f"R-hat {rhat.round(3)}, seconds {seconds.round(1)}",
                 flush=True,
             )

@@ -154,7 +154,6 @@ def test_an_answer_is_saved_and_loaded():
     [
         ("3 1 / io=1:1:1:4", "real 1", "'io' has heavy tails"),
         ("3 1 / io=1", "real 1:1::4", "noise has heavy tails"),
-        ("3 2 1 / ih=1 ho=1 ah=2", "real 1", "'ah' adjusts"),
         ("3 1 / io=1", "survival const-hazard", "real, binary and class"),
         ("3 1000 1 / ih=1 ho=1", "real 1", "at most 3,000 weights"),
         ("2 1 / io=1", "real 1", "number of inputs"),
@@ -163,3 +162,10 @@ def test_an_answer_is_saved_and_loaded():
 def test_unsuitable_models_are_refused(network, likelihood, message):
     with pytest.raises(nm.InputError, match=message):
         evidence(nm.Model.parse(network, likelihood), nm.Data(*linear_cases()))
+
+
+def test_adjustments_and_a_learnt_tail_are_left_out():
+    data = nm.Data(*linear_cases())
+    specs = [("3 1 / io=1 ao=3", "real 1:1::?"), ("3 1 / io=1", "real 1")]
+    full, plain = (evidence(nm.Model.parse(*spec), data) for spec in specs)
+    assert (full.model, full.log_evidence) == (plain.model, plain.log_evidence)

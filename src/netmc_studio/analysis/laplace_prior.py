@@ -24,15 +24,12 @@ def check_suits(model: Model, data: Data) -> None:
     refusal = "The evidence procedure needs Gaussian priors and noise, but"
     if model.likelihood.kind == "survival":
         raise InputError("The evidence procedure is for real, binary and class targets only.")
-    if noise and (noise.learnt_tail or noise.alphas[2] < math.inf):
+    if noise and noise.alphas[2] < math.inf:
         raise InputError(f"{refusal} the noise has heavy tails. Remove its third alpha.")
     for group in network.groups:
         if group.tail < math.inf:
             name = network.short_name(group.name)
             raise InputError(f"{refusal} '{name}' has heavy tails. Remove its last alpha.")
-    for layer in network.adjustments:
-        name = network.short_name(network.adjustment_name(layer))
-        raise InputError(f"{refusal} '{name}' adjusts the width of each unit. Remove it.")
     if network.n_parameters > MAX_WEIGHTS:
         raise InputError(
             f"The evidence procedure takes at most {MAX_WEIGHTS:,} weights, "
@@ -88,4 +85,6 @@ def with_fixed_widths(model: Model, alpha: np.ndarray, beta: float) -> Model:
         for group, own in zip(groups, widths, strict=True)
     )
     noise = model.likelihood.noise and Prior(float(beta) ** -0.5)
-    return Model(replace(model.network, groups=fixed), replace(model.likelihood, noise=noise))
+    unadjusted = (math.inf,) * len(model.network.sizes)
+    network = replace(model.network, groups=fixed, adjustment_alphas=unadjusted)
+    return Model(network, replace(model.likelihood, noise=noise))

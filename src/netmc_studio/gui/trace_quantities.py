@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from netmc_studio.errors import InputError
 
 if TYPE_CHECKING:
-    from netmc_studio.model import Group, Network
+    from netmc_studio.model import Network
     from netmc_studio.workspace import Setup
 
 _OVERALL = {
@@ -70,7 +70,7 @@ def usual_quantities(setup: Setup) -> list[Quantity]:
         titles["noise_tail"] = "Noise tail ν"
     for group in network.groups:
         if group.prior.alphas[0] < math.inf:
-            titles[f"sigma.{group.name}"] = f"σ {_describe(group, network)}"
+            titles[f"sigma.{group.name}"] = f"σ {network.group_title(group)}"
     return [Quantity(name, title) for name, title in titles.items()]
 
 
@@ -78,7 +78,7 @@ def families(network: Network) -> list[Family]:
     """What the user can pick from: every weight, bias and offset, and each unit's own sigma."""
     weights, sigmas = [], []
     for group in network.groups:
-        words, units = _describe(group, network), tuple(range(group.shape[-1]))
+        words, units = network.group_title(group), tuple(range(group.shape[-1]))
         if group.kind != "weights":
             weights.append(Family(f"weights.{group.name}", words, (("Unit", units),)))
             continue
@@ -87,16 +87,3 @@ def families(network: Network) -> list[Family]:
         if group.unit_alpha < math.inf:
             sigmas.append(Family(f"sigma.{group.name}.units", f"σ {words}", (sources,)))
     return weights + sigmas
-
-
-def _describe(group: Group, network: Network) -> str:
-    def layer(index: int) -> str:
-        if index == 0:
-            return "input"
-        if index > network.n_hidden:
-            return "output"
-        return "hidden" if network.n_hidden == 1 else f"hidden {index - 1}"
-
-    if group.source is None:
-        return f"{layer(group.destination)} {group.kind}"
-    return f"{layer(group.source)} → {layer(group.destination)}"

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from numba.extending import intrinsic
-
+from netmc_studio.compiled.structs import intrinsic
 from netmc_studio.compiled.vectors import DOUBLES, FLOATS
 
 

@@ -96,6 +96,14 @@ class Network:
         shortened = {long: short for short, long in short_names(1).items()}
         return shortened.get(name, name) if self.n_hidden == 1 else name
 
+    def group_title(self, group: Group) -> str:
+        """A group in plain words, such as "input → hidden"."""
+        hidden = ["hidden"] if self.n_hidden == 1 else [f"hidden {k}" for k in range(self.n_hidden)]
+        layers = ["input", *hidden, "output"]
+        if group.source is None:
+            return f"{layers[group.destination]} {group.kind}"
+        return f"{layers[group.source]} → {layers[group.destination]}"
+
     def group(self, name: str) -> Group:
         groups = {group.name: group for group in self.groups}
         if self.long_name(name) not in groups:
