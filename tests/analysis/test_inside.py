@@ -130,6 +130,17 @@ def test_gibbs_draws_follow_the_density_shown(level):
     assert draws.mean() == pytest.approx(mean, abs=4 * draws.std() / len(draws) ** 0.5)
 
 
+def test_a_tempered_transition_has_one_outcome():
+    run, outcomes = new_run("temp-trans met-1", schedule="0.7:2"), set()
+    for _ in range(30):
+        (update,) = watched(run)
+        run.advance(1)
+        assert update.proposals == 1
+        assert update.rejections == np.array_equal(update.before, update.after)
+        outcomes.add(update.rejections)
+    assert outcomes == {0, 1}
+
+
 def test_a_trajectory_that_outgrows_the_journal_is_still_done_in_full(monkeypatch):
     monkeypatch.setattr(inside, "MOST_JOURNAL_NUMBERS", 1000)
     run = new_run("heatbath hybrid 500:5 0.2")

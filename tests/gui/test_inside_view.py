@@ -17,6 +17,12 @@ from netmc_studio.sampling.layout import Layout
 from netmc_studio.workspace import Workspace
 
 UPDATES = "sample-sigmas repeat 2 heatbath hybrid 12:3 0.3"
+IS_UNDECIDED_AT_FIRST = """(again) => {
+  again.click();
+  const root = again.getRootNode();
+  const { visibility } = getComputedStyle(root.querySelector("mark"));
+  return root.querySelector("canvas").time < 0.5 && visibility === "hidden";
+}"""
 EXTREMES = [
     "hybrid 200:5 1e6",
     "hybrid 5000:100 1e-9",
@@ -133,6 +139,13 @@ def test_playing_and_glimpses_leave_the_draws_alone(viewing):
     assert run.progress.states.tobytes() == alone.progress.states.tobytes()
 
 
+def test_a_sequence_with_every_block_off_says_so(viewing):
+    view = viewing(run := new_run("repeat 5 off heatbath"))
+    view.stepper.play()
+    until(view, lambda: "No block is switched on" in view.board.note)
+    assert (run.iteration, view.stepper.playing, view.workspace.runner.speed) == (0, False, None)
+
+
 def test_closing_ends_a_very_long_operation(viewing):
     view = viewing(new_run("hybrid 10000000 0.01").sample(0))
     view.stepper.press()
@@ -182,6 +195,9 @@ def test_stepping_and_playing_in_the_app(open_app):
     expect(page.locator("mark")).to_have_text(re.compile("Accepted|Rejected"))
     expect(page.locator("mark")).to_be_visible()
     assert workspace.run.iteration == 5
+    again = page.get_by_role("button", name="Show it again")
+    assert again.evaluate(IS_UNDECIDED_AT_FIRST)
+    expect(page.locator("mark")).to_be_visible()
 
     page.keyboard.press("p")
     expect(speed).to_have_attribute("aria-valuetext", "1 a second")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from netmc_studio.compiled.chain import N_RECORDED, Chain, Step
+from netmc_studio.compiled.chain import N_RECORDED, PROPOSALS, REJECTIONS, Chain, Step
 from netmc_studio.compiled.energy import energy
 from netmc_studio.compiled.iterations import iterate, run_body
 from netmc_studio.compiled.journal import DETAILS, HEADER
@@ -124,7 +124,7 @@ class Walk(Sampler):
         room = max(min(MOST_JOURNAL_NUMBERS // width, MOST_JOURNAL_ROWS), 1)
         journal = np.empty((room, width))  # pages that are never written take no memory
         chain.journal, chain.journal_room, chain.journal_rows = journal, room, 0
-        chain.proposals = chain.rejections = 0
+        step.tally[:] = 0
         _run(chain, step)
         chain.journal_room = 0
         self.done += 1
@@ -138,8 +138,8 @@ class Walk(Sampler):
             before,
             self.state,
             (energy_before, energy(chain)),
-            chain.proposals,
-            chain.rejections,
+            int(step.tally[PROPOSALS]),
+            int(step.tally[REJECTIONS]),
             chain.energy_change,
             self._stepsizes(block),
             proposed,

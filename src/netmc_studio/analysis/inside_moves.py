@@ -50,13 +50,15 @@ def trajectory(update: Update, chosen: tuple[int, ...]) -> Trajectory:
 @dataclass(frozen=True, eq=False)
 class Conditional:
     """One number's density given all the others, scaled to a peak of 1, and the move made in it.
-    `grid` holds the points of a random grid, if there was one."""
+    `grid` holds the points of a random grid, if there was one. `final` differs from `after` if the
+    update went on to move the number in another way."""
 
     x: np.ndarray
     density: np.ndarray
     before: float
     proposed: float
     after: float
+    final: float
     grid: np.ndarray
 
 
@@ -78,6 +80,7 @@ def sigma_conditional(update: Update, index: int) -> Conditional:
     root = np.sqrt(power**2 + 4 * rate * inverse_rate)
     mode = (power + root) / (2 * rate) if power > 0 else 2 * inverse_rate / (root - power)
     precisions = [mode, *(entries[name][row] for name in ("before", "proposed", "after"))]
+    precisions.append(update.after[update.problem.layout.precisions][index])
     peak, *move = -np.log10(np.clip(precisions, 1e-200, 1e200)) / 2
     spacing = entries["grid"][row] / math.log(10)
     return _conditional(log_density, peak, 0.02 / np.sqrt(root), move, spacing)
@@ -96,7 +99,8 @@ def weight_conditional(update: Update, k: int) -> Conditional:
     state[update.problem.layout.weights][:k] = after[:k]
     sampler = Sampler(update.problem)
     sampler.state = state
-    move = [before[k], (after if update.proposed is None else update.proposed)[k], after[k]]
+    proposed = after if update.proposed is None else update.proposed
+    move = [before[k], proposed[k], after[k], after[k]]
     spacing = 2 * update.stepsizes[k] * uses_a_grid(update)
     scale = sampler.chain.default_stepsizes[k]
     return _conditional(lambda x: -energy_at(sampler.chain, k, x), before[k], scale, move, spacing)
@@ -122,19 +126,20 @@ def _conditional(
     spacing: float,
 ) -> Conditional:
     bulk = [_edge(log_density, start, way * scale) for way in (-1, 1)]
-    before, proposed, after = move
-    ends = [*bulk, before, proposed, before - spacing, before + spacing]
+    before, proposed, after, final = move
+    ends = [*bulk, *move, before - spacing, before + spacing]
     low, high = min(ends), max(ends)
     if spacing:  # or a move on a fine grid could not be seen
         low = max(low, before - _MOST_CELLS * spacing / 2)
         high = min(high, before + _MOST_CELLS * spacing / 2)
     room = 0.04 * (high - low)
-    spans = [(low - room, high + room), np.clip(bulk, low, high)]
-    x = np.unique([*move, *np.ravel([np.linspace(*span, _POINTS_ON_A_CURVE) for span in spans])])
+    everywhere = np.linspace(low - room, high + room, _POINTS_ON_A_CURVE)
+    in_the_bulk = np.linspace(max(bulk[0], low), min(bulk[1], high), _POINTS_ON_A_CURVE)
+    x = np.unique([*move, *everywhere, *in_the_bulk.clip(low, high)])
     logs = np.array([log_density(each) for each in x])
     density = np.nan_to_num(np.exp(logs - np.fmax.reduce(logs)))
     grid = grid_within(proposed, spacing, x[0], x[-1])
-    return Conditional(x, density, before, proposed, after, grid)
+    return Conditional(x, density, before, proposed, after, final, grid)
 
 
 def _edge(log_density: Callable[[float], float], start: float, reach: float) -> float:

@@ -15,7 +15,6 @@ from netmc_studio.files.fbm.writing import write_fbm_archive
 from netmc_studio.files.python_script import python_script
 from netmc_studio.gui.file_download import TRANSFER_SCRIPT, Download, Sender
 from netmc_studio.gui.menus import Item, Menu
-from netmc_studio.gui.report import report
 from netmc_studio.gui.upload import Destination, Receiver
 from netmc_studio.gui.view import THEME, View, read_assets
 from netmc_studio.opening import AwaitingData, Opened, open_upload
@@ -41,7 +40,7 @@ EXPORTS = [
         "Report",
         "One offline web page: model, fit, traces and verdict",
         "-report.html",
-        lambda run, stream: stream.write(report(run).encode()),
+        lambda run, stream: stream.write(run.report().encode()),
     ),
     Export(
         "Draws as CSV",

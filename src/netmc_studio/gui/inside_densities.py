@@ -6,15 +6,15 @@ from netmc_studio.analysis import inside_moves
 from netmc_studio.analysis.inside import Update
 from netmc_studio.analysis.inside_moves import Conditional
 from netmc_studio.gui.charts import Band, Chart, Layer, Lines, Scale, number_text, upright_spans
-from netmc_studio.gui.inside_layers import DECIDED, LogScale, Picture, Trail
+from netmc_studio.gui.inside_layers import DECIDED, LogScale, Picture, marks, trail_through
 from netmc_studio.gui.inside_names import sigma_names, weight_name
-from netmc_studio.gui.inside_plane import PINK, marks, move_marks
+from netmc_studio.gui.inside_plane import ACCEPTED, PINK, REJECTED, move_marks
 
 SIGMAS_AT_ONCE = 4
 _TOP = 1.1
 _GRID = (
-    "A grid is laid down at a random offset, and the point nearest the present value is proposed."
-    " It is accepted if the density there is higher, or else by chance."
+    "The nearest point of a grid with a random offset is proposed."
+    " It is accepted if its density is higher, or else by chance."
 )
 
 
@@ -23,21 +23,20 @@ def sigma_picture(update: Update, chosen: int | None) -> Picture:
     layout = update.problem.layout
     names, updated = sigma_names(layout), set(inside_moves.updated_sigmas(update))
     shown = [chosen] if chosen in updated else [place for place in names if place in updated]
-    charts, moved_on = [], False
+    charts: list[Chart] = []
+    moved_on = False
     for place in shown[:SIGMAS_AT_ONCE]:
         assert place is not None
         found = inside_moves.sigma_conditional(update, place)
         x = LogScale.between(names[place], found.x[0], found.x[-1])
-        final = -np.log10(update.after[layout.precisions][place]) / 2
-        later = [] if abs(final - found.after) < 1e-9 else [_later_mark(found, final)]
-        title = " → ".join(number_text(10**value, 2) for value in (found.before, final))
-        charts.append(_chart(title, x, found, not charts, *later))
-        moved_on = moved_on or bool(later)
+        title = " → ".join(number_text(10**value, 2) for value in (found.before, found.final))
+        charts.append(_chart(title, x, found, not charts))
+        moved_on = moved_on or found.final != found.after
     caption = "Each sigma is drawn afresh from its density, given everything else."
     if inside_moves.uses_a_grid(update):
         caption = _GRID
     if moved_on:
-        caption += " Pink marks a further move, which heavy-tailed noise gets."
+        caption += " Heavy-tailed noise then moves again (pink)."
     if len(updated) > len(charts):
         caption += f" Showing {len(charts)} of {len(updated):,}."
     if update.is_cut_short:
@@ -62,6 +61,8 @@ def sweep_picture(update: Update, chosen: list[int]) -> Picture:
 def tally(update: Update) -> str:
     if not update.block.operation.rejects:
         return ""
+    if update.proposals == 1:
+        return REJECTED if update.rejections else ACCEPTED
     return f"{update.proposals - update.rejections:,} of {update.proposals:,} accepted"
 
 
@@ -69,11 +70,7 @@ def _on_curve(found: Conditional, x: float) -> np.ndarray:
     return np.array([x, np.interp(x, found.x, found.density)])
 
 
-def _later_mark(found: Conditional, final: float) -> Layer:
-    return marks(_on_curve(found, final), PINK, begins=(1 + DECIDED) / 2)
-
-
-def _chart(title: str, x: Scale, found: Conditional, keys: bool, *more: Layer) -> Chart:
+def _chart(title: str, x: Scale, found: Conditional, keys: bool) -> Chart:
     before, proposed, after = (
         _on_curve(found, at) for at in (found.before, found.proposed, found.after)
     )
@@ -88,7 +85,13 @@ def _chart(title: str, x: Scale, found: Conditional, keys: bool, *more: Layer) -
         layers += [
             upright_spans(grid, *ends, colour="negative", label="grid", width=1, opacity=0.7)
         ]
-    layers += [Trail(*np.column_stack([before, proposed]), "text", width=1.6, tip="arrow")]
+    layers += [trail_through(np.column_stack([before, proposed]), "text", width=1.6, tip="arrow")]
     y = Scale("density" * keys, -0.07, _TOP)
-    marked = move_marks(before, refused, after, keys=False)
-    return Chart(title, x, y, (*layers, *marked, *more))
+    layers += move_marks(before, refused, after, keys=False)
+    if found.final != found.after:
+        final = _on_curve(found, found.final)
+        layers += [
+            trail_through(np.column_stack([after, final]), PINK, width=1.6, begins=DECIDED, ends=1),
+            marks(final, PINK, begins=1),
+        ]
+    return Chart(title, x, y, tuple(layers))

@@ -2,7 +2,10 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from netmc_studio.gui.charts import Band, Chart, Lines, Points, Scale
 from netmc_studio.gui.trace_shapes import Axis
@@ -31,6 +34,12 @@ class Trail(Lines):
     kind: str = "Lines"
 
 
+def trail_through(points: ArrayLike, colour: str, label: str = "", **style: Any) -> Trail:
+    """`points` is (axis, point)."""
+    x, y = np.asarray(points)
+    return Trail(x, y, colour, label, **style)
+
+
 @dataclass(frozen=True, eq=False)
 class Marks(Points):
     """`size` is a radius, as a share of the type's size."""
@@ -40,6 +49,12 @@ class Marks(Points):
     begins: float = 0.0
     crossed: bool = False
     kind: str = "Points"
+
+
+def marks(points: ArrayLike, colour: str, label: str = "", **style: Any) -> Marks:
+    """`points` is (axis, point), or one point."""
+    x, y = np.reshape(points, (2, -1))
+    return Marks(x, y, colour, label, **style)
 
 
 @dataclass(frozen=True, eq=False)

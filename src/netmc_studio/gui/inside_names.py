@@ -38,7 +38,9 @@ def sigma_names(layout: Layout) -> dict[int, str]:
     """By place among the precisions, for those that are learnt; top-level ones first."""
     network, noise = layout.model.network, layout.model.likelihood.noise
     tops, units = {}, {}
-    levels = [(NOISE, "noise", noise.alphas[:2], "output", None)] if noise else []
+    levels: list[tuple[str, str, tuple[float, float], str, tuple[int, ...] | None]] = []
+    if noise:
+        levels.append((NOISE, "noise", noise.alphas[:2], "output", None))
     for group in network.groups:
         alphas = group.prior.alphas[0], group.unit_alpha
         numbers = group.source_units if group.kind == "weights" else None

@@ -12,7 +12,7 @@ from netmc_studio.compiled.chain import DIRECTION, LEVEL, LOG_WEIGHT
 from netmc_studio.compiled.journal import CONDITIONAL, FINISHED, POINT
 from netmc_studio.gui.charts import Chart, Layer, Lines, Scale, guide, number_text, upright_spans
 from netmc_studio.gui.inside_densities import sigma_picture, sweep_picture
-from netmc_studio.gui.inside_layers import Picture, Trail
+from netmc_studio.gui.inside_layers import Picture, Trail, marks, trail_through
 from netmc_studio.gui.inside_plane import (
     ACCEPTED,
     MOST_DRAWS,
@@ -21,7 +21,6 @@ from netmc_studio.gui.inside_plane import (
     Plane,
     close_up,
     decision,
-    marks,
     move_marks,
     trajectory_picture,
 )
@@ -60,7 +59,10 @@ def _weights(update: Update, plane: Plane) -> Picture:
     proposed = every[plane.chosen]
     refused = proposed if (proposed != after).any() else None
     ends = np.column_stack([before, proposed])
-    layers: list[Layer] = [Trail(*ends, "accent", tip="arrow"), *move_marks(before, refused, after)]
+    layers: list[Layer] = [
+        trail_through(ends, "accent", tip="arrow"),
+        *move_marks(before, refused, after),
+    ]
     whole = plane.chart(ends, *layers)
     if inside_moves.uses_a_grid(update):
         spacings = 2 * update.stepsizes[plane.chosen]
@@ -105,8 +107,8 @@ def _momentum(update: Update, plane: Plane) -> Picture:
     old, new = (np.column_stack([here, here + unit * p[plane.chosen]]) for p in (before, after))
     chart = plane.chart(
         np.hstack([old, new]),
-        Trail(*old, "muted", "old momentum", ends=0, tip="arrow", dashed=True),
-        Trail(*new, "accent", "new", width=2.8, tip="arrow"),
+        trail_through(old, "muted", "old momentum", ends=0, tip="arrow", dashed=True),
+        trail_through(new, "accent", "new", width=2.8, tip="arrow"),
         marks(here, "text", hollow=True, size=0.45),
     )
     energies = " to ".join(number_text(p @ p / 2) for p in (before, after))
@@ -118,10 +120,10 @@ def _temperature(update: Update) -> Picture:
     betas = np.array(update.problem.schedule.betas)
     ladder = np.array([np.arange(len(betas)), betas])
     before, after = (ladder[:, int(state[LEVEL])] for state in (update.before, update.after))
-    layers = (
-        Lines(*ladder, "muted", width=1),
+    layers: tuple[Layer, ...] = (
+        Lines(ladder[0], betas, "muted", width=1),
         marks(ladder, "muted", size=0.22),
-        Trail(*np.column_stack([before, after]), "accent", tip="arrow"),
+        trail_through(np.column_stack([before, after]), "accent", tip="arrow"),
         *move_marks(before, before if update.rejections else None, after),
     )
     x, y = Scale.around("level", ladder[0]), Scale.around("inverse temperature β", [0, 1])
@@ -141,16 +143,15 @@ def _tempered_transition(update: Update, plane: Plane) -> Picture:
     before, after = update.weights[:, plane.chosen]
     path = np.column_stack([before, inner.weights(tuple(plane.chosen))[:, own]])
     energies = np.r_[update.energies[0], inner["energy"][own]]
-    is_rejected = (update.before == update.after).all()
     over_weights = plane.chart(
         np.column_stack([path, after]),
-        Trail(*path, "accent", width=1.6, tip="ball"),
-        *move_marks(before, path[:, -1] if is_rejected else None, after),
+        trail_through(path, "accent", width=1.6, tip="ball"),
+        *move_marks(before, path[:, -1] if update.rejections else None, after),
     )
     done = np.r_[0, own + 1]
     x, y = Scale.around("operations inside", done), Scale.around("", energies)
     along = Chart("Energy", x, y, (Trail(done, energies, tip="ball"),))
     caption = update.block.operation.help
     caption += " To save memory, only the first part is drawn." * update.is_cut_short
-    outcome = REJECTED if is_rejected else ACCEPTED
+    outcome = REJECTED if update.rejections else ACCEPTED
     return Picture([over_weights, along], caption, outcome, is_long=True)

@@ -4,14 +4,23 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from netmc_studio.analysis.inside import Update
 from netmc_studio.analysis.inside_moves import Trajectory, trajectory
 from netmc_studio.gui.charts import Chart, Layer, Scale, guide, number_text
-from netmc_studio.gui.inside_layers import DECIDED, Marks, Picture, Trail, Zone
+from netmc_studio.gui.inside_layers import (
+    DECIDED,
+    Marks,
+    Picture,
+    Trail,
+    Zone,
+    marks,
+    trail_through,
+)
 from netmc_studio.gui.inside_names import locate_weight, weight_name
 
 if TYPE_CHECKING:
@@ -22,6 +31,7 @@ ACCEPTED, REJECTED = "Accepted", "Rejected"
 _WINDOWS = (("negative", "reject"), ("good", "accept"))
 PINK = "#cc79a7"
 _LEAST_DRAWS_TO_TRIM = 100
+_CROWDED = 200  # points on a line, beyond which thick ones run together
 _TOO_SMALL = 0.25  # a move's share of the axes
 
 
@@ -39,7 +49,8 @@ class Plane:
         """Its axes hold most of the draws, and the points `within` (axis, point)."""
         bulk = self.draws
         if bulk.shape[1] >= _LEAST_DRAWS_TO_TRIM:
-            bulk = np.quantile(bulk, [0.03, 0.97], axis=1).T
+            middle = np.quantile(bulk, [0.2, 0.8], axis=1).T
+            bulk = middle + 0.7 * np.diff(middle) * [-1, 1]
         x, y = map(Scale.around, self.names, np.hstack([bulk, within]))
         label = "draws" if self.draws.size else ""
         return Chart("", x, y, (marks(self.draws, "muted", label, size=0.17, opacity=0.3), *layers))
@@ -58,12 +69,6 @@ def _is_too_small(chart: Chart, within: np.ndarray) -> bool:
     return 0 < max(np.ptp(within, axis=1) / spans) < _TOO_SMALL
 
 
-def marks(points: np.ndarray, colour: str, label: str = "", **style: object) -> Marks:
-    """`points` is (axis, point), or one point."""
-    x, y = np.reshape(points, (2, -1))
-    return Marks(x, y, colour, label, **style)  # type: ignore[arg-type]
-
-
 def move_marks(
     before: np.ndarray, refused: np.ndarray | None, after: np.ndarray, keys: bool = True
 ) -> list[Marks]:
@@ -72,7 +77,7 @@ def move_marks(
     found = [marks(before, "text", "before" * keys, hollow=True, size=0.6)]
     if refused is not None:
         found.append(marks(refused, "danger", begins=DECIDED, crossed=True))
-    return [*found, marks(after, ending, "after" * keys, begins=DECIDED, size=0.44)]
+    return [*found, marks(after, ending, "after" * keys, begins=DECIDED, size=0.46)]
 
 
 def decision(update: Update) -> tuple[str, str]:
@@ -103,9 +108,9 @@ def trajectory_picture(update: Update, plane: Plane) -> Picture:
     before, after = update.weights[:, plane.chosen]
     order = _drawing_order(path.steps)
 
-    def trail(x: np.ndarray, y: np.ndarray, *look: object, **style: object) -> Trail:
-        x, y = (np.where(order < 0, np.nan, values[order]) for values in (x, y))
-        return Trail(x, y, *look, **style)  # type: ignore[arg-type]
+    def trail(points: ArrayLike, colour: str, label: str = "", **style: Any) -> Trail:
+        ordered = np.where(order < 0, np.nan, np.asarray(points)[:, order])
+        return trail_through(ordered, colour, label, **style)
 
     def on_path(points: np.ndarray, start: np.ndarray, end: np.ndarray, keys: bool) -> list[Marks]:
         is_refused = update.rejections and update.block.operation.rejects
@@ -115,7 +120,7 @@ def trajectory_picture(update: Update, plane: Plane) -> Picture:
     within = np.column_stack([path.weights[:, tame], before, after])
     whole = plane.chart(
         within,
-        trail(*path.weights, "accent", width=1.8, tip="ball"),
+        trail(path.weights, "accent", width=1.8, tip="ball"),
         *on_path(path.weights, before, after, keys=True),
     )
     x = Scale.around("step", np.r_[path.steps, np.ravel(path.windows or [])], 0.04)
@@ -125,12 +130,13 @@ def trajectory_picture(update: Update, plane: Plane) -> Picture:
     )
     along = np.array([path.steps, total])
     end = np.full(2, np.nan) if path.kept is None else along[:, path.kept]
-    layers = (
+    thick, faint = (2.6, 0.8) if len(order) < _CROWDED else (1.3, 0.35)
+    layers: tuple[Layer, ...] = (
         *_window_bands(path, x, y),
         guide([x.low, x.high], [0, 0]),
-        trail(path.steps, potential, "muted", "potential", width=1.1, opacity=0.75),
-        trail(path.steps, kinetic, PINK, "kinetic", width=1.1, opacity=0.75),
-        trail(path.steps, total, "accent", "total", width=2.4, tip="ball"),
+        trail([path.steps, potential], "muted", "potential", width=thick / 2, opacity=faint),
+        trail([path.steps, kinetic], PINK, "kinetic", width=thick / 2, opacity=faint),
+        trail(along, "accent", "total", width=thick, tip="ball"),
         *on_path(along, along[:, 0], end, keys=False),
     )
     outcome, caption = _trajectory_words(update, path)
@@ -155,7 +161,7 @@ def _window_marks(path: Trajectory, points: np.ndarray) -> list[Marks]:
         own = np.flatnonzero(np.isin(path.steps, window))
         reached = DECIDED * own.max(initial=0) / len(path.steps)
         thinned = own[:: len(own) // MOST_DRAWS + 1]
-        found.append(marks(points[:, thinned], colour, size=0.28, begins=reached))
+        found.append(marks(points[:, thinned], colour, size=0.25, begins=reached))
     return found
 
 
@@ -174,7 +180,8 @@ def _trajectory_words(update: Update, path: Trajectory) -> tuple[str, str]:
         outcome, caption = decision(update)
         if update.block.is_set("window") and path.kept is not None:
             winner = _WINDOWS[not update.rejections][1]
-            caption += f" Step {path.steps[path.kept]} was picked from the {winner} window."
+            step = f"{path.steps[path.kept]:,}".replace("-", "−")
+            caption += f" Step {step} was picked from the {winner} window."
     else:
         outcome = "Moved" if np.ptp(update.weights, axis=0).any() else "Stayed"
         caption = update.block.operation.help

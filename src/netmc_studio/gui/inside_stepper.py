@@ -14,6 +14,7 @@ from netmc_studio.errors import InputError
 from netmc_studio.gui.inside_layers import Picture
 from netmc_studio.gui.inside_pictures import picture_of
 from netmc_studio.gui.results_view import Job
+from netmc_studio.gui.turns import crowding
 
 if TYPE_CHECKING:
     from netmc_studio.run import Run
@@ -23,8 +24,7 @@ if TYPE_CHECKING:
 _PATIENCE_SECONDS = 0.05
 _MOST_WAITING_PRESSES = 3
 _FLAT_OUT = 10_000  # operations a second
-# While the run samples, a glimpse of it lasts this long, and takes at most this share of a core.
-_GLIMPSE_SECONDS, _SHARE_OF_TIME = 0.9, 0.05
+_SHARE_OF_TIME = 0.05  # of one core, for glimpses
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,11 @@ class Stepper:
         return time.monotonic() - self._began if self._job else 0.0
 
     @property
+    def glimpse_seconds(self) -> float:
+        """Long enough to follow; or at the slowest speed, short enough to show each iteration."""
+        return 0.9 if self.workspace.runner.speed == 1 else 2.5
+
+    @property
     def is_midway(self) -> bool:
         """Whether the paused run has yet to do the iteration that is being stepped through."""
         shown, run = self.shown, self.workspace.run
@@ -99,18 +104,18 @@ class Stepper:
 
     def tick(self, choices: Choices) -> None:
         run, runner = self.workspace.run, self.workspace.runner
-        if self._subject != (subject := (run, run.updates, runner.playing)):
+        if self._subject != (subject := (run, run.updates, runner.is_sampling)):
             self._abandon()
             self._subject, self._is_stepping = subject, False
         if self.shown and self.shown.run is not run:
             self.shown = None
             self.stop_playing()
-        if runner.playing or runner.error:
+        if runner.is_sampling or runner.error:
             self.stop_playing()
             self._presses = 0
         if not self._job and (work := self._next_work(choices)):
             self._job = Job(work)
-            self._job.thread.join(0 if runner.playing else _PATIENCE_SECONDS)
+            self._job.thread.join(0 if runner.is_sampling else _PATIENCE_SECONDS)
         if self._job and self._job.future.done():
             self._collect(self._job)
 
@@ -128,7 +133,7 @@ class Stepper:
 
     def _next_work(self, choices: Choices) -> Callable[[], Shown | None] | None:
         runner, shown, now = self.workspace.runner, self.shown, time.monotonic()
-        if runner.playing and now >= self._glimpse_due:
+        if runner.is_sampling and now >= self._glimpse_due:
             self._began = now
             return self._work("glimpse", choices, None, 0)
         pace = runner.speed or _FLAT_OUT
@@ -158,7 +163,8 @@ class Stepper:
                 runner.wait()  # it may be taking the step that was last shown
             if halt[0]:
                 return None
-            tasks, walk = earlier.tasks if earlier else run.next_tasks(), same and same.walk
+            tasks = earlier.tasks if earlier else run.next_tasks()
+            walk = same.walk if same else None
             if same and cause == "choice":
                 update = same.update
             else:
@@ -177,9 +183,10 @@ class Stepper:
 
     def _collect(self, job: Job) -> None:
         self._job = None
-        rest = max(_GLIMPSE_SECONDS, job.seconds / _SHARE_OF_TIME)
+        rest = max(self.glimpse_seconds, crowding() * job.seconds / _SHARE_OF_TIME)
         self._glimpse_due = self._began + rest
         if job.future.exception():
+            self.shown = None
             self.stop_playing()
         shown = self.shown = job.future.result()
         if shown and shown.cause == "step":

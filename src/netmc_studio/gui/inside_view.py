@@ -21,7 +21,7 @@ CHAIN, SIGMA, AXES = "Chain", "Sigma", ("Weight across", "Weight up")
 WEIGHTS_A_LIST = 1000
 _INVITATION = "Press Next operation, or N, to watch the updates happen one at a time."
 _SECONDS_BEFORE_SAYING_SO = 1.0
-_LONG_SECONDS, _SHORT_SECONDS, _GLIMPSE_SECONDS = 2.5, 0.7, 0.6
+_LONG_SECONDS, _SHORT_SECONDS = 2.5, 0.7
 _SHARE_MOVING = 0.7  # of an operation's time while playing; the rest is for seeing its outcome
 
 
@@ -70,7 +70,7 @@ class InsideView(View):
         try:
             stepper.tick(self._choices())
         except InputError as error:
-            stepper.shown, self._shown, self._note = None, None, str(error)
+            self._shown, self._note = None, str(error)
             self._clear()
         shown, earlier = stepper.shown, self._shown
         self._shown = shown
@@ -81,7 +81,7 @@ class InsideView(View):
             self._show(shown)
         is_slow = stepper.seconds_working > _SECONDS_BEFORE_SAYING_SO
         self.board.param.update(
-            note="Working…" if is_slow and not self.workspace.runner.playing else self._note,
+            note="Working…" if is_slow and not self.workspace.runner.is_sampling else self._note,
             lit=self._lit_block(),
             playing=stepper.playing,
         )
@@ -144,7 +144,8 @@ class InsideView(View):
         if shown.cause == "step" and self.stepper.playing:
             speed = self.workspace.runner.speed
             return min(seconds, _SHARE_MOVING / speed) if speed and speed < 10 else 0
-        return {"step": seconds, "glimpse": _GLIMPSE_SECONDS}.get(shown.cause, 0)
+        glimpse = min(seconds, self.stepper.glimpse_seconds / 2)
+        return {"step": seconds, "glimpse": glimpse}.get(shown.cause, 0)
 
     def _lit_block(self) -> str:
         shown, run = self._shown, self.workspace.run
@@ -156,7 +157,7 @@ class InsideView(View):
         # "auto" rewrites its blocks while it warms up.
         block = dict(run.sequence.active()).get(update.path)
         is_there = block is not None and block.operation is update.block.operation
-        is_lit = is_there and (is_current or self.workspace.runner.playing)
+        is_lit = is_there and (is_current or self.workspace.runner.is_sampling)
         return path_key(update.path) if is_lit else ""
 
 

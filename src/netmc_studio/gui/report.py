@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from jinja2 import Environment, StrictUndefined
 
+from netmc_studio.gui import report_parts
 from netmc_studio.gui.chart_board import ChartBoard
 from netmc_studio.gui.view import THEME, read_assets
 
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
 
 def report(run: Run) -> str:
     """Write it to a file as UTF-8. It shows a sample of the run's cases."""
-    from netmc_studio.gui import report_parts  # slow to import, and the Export menu loads at once
 
     run = copy.copy(run)  # it stands still, though another thread advances the original
     script = ChartBoard._esm + read_assets("report.js")
