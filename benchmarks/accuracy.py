@@ -45,7 +45,8 @@ def uci(seconds, splits, *names):
         means, errors = rows.mean(axis=0), rows.std(axis=0, ddof=1) / np.sqrt(len(rows))
         print(
             f"{name}: RMSE {means[0]:.3f} ± {errors[0]:.3f}, log probability {means[1]:.3f} ± "
-            f"{errors[1]:.3f}, coverage {means[2]:.1%}; first four {rows[:4].mean(axis=0).round(3)}",
+            f"{errors[1]:.3f}, coverage {means[2]:.1%};",
+            f"first four {rows[:4].mean(axis=0).round(3)}",
             flush=True,
         )
 

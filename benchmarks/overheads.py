@@ -24,7 +24,7 @@ nm.Run(nm.Model.suggest(data), data).sample(1)
 drawn = time.perf_counter()
 data = generate("moons")
 nm.Run(nm.Model.suggest(data, hidden=[7, 5]), data).sample(1)
-print(f"first draw {drawn - began:.1f} s, then a new architecture {time.perf_counter() - drawn:.2f} s")
+print(f"first draw {drawn - began:.1f} s, a new architecture {time.perf_counter() - drawn:.2f} s")
 """
 
 

@@ -59,7 +59,8 @@ class Tuning:
 
 def _steps_to_cross(problem: Problem, states: np.ndarray) -> float:
     """Directions that the data leave free are as wide as the prior. A trajectory should swing
-    through the wider of those, which takes about π·σ/stepsize steps at a factor of 1."""
+    through the wider of those, which takes about π·σ/stepsize steps at a factor of 1. A sigma
+    drags all its weights along, and is slower by the root of their number."""
     sampler, n_weights = Sampler(problem), problem.layout.n_weights
     widths = []
     for state in states[:16]:
@@ -67,7 +68,7 @@ def _steps_to_cross(problem: Problem, states: np.ndarray) -> float:
         chain = sampler.chain
         scaled = chain.default_stepsizes[:n_weights] * np.sqrt(chain.weight_precisions[:n_weights])
         widths.append(1 / max(np.quantile(np.nan_to_num(scaled), 0.25), 1e-12))
-    return math.pi * float(np.median(widths))
+    return max(math.pi, math.sqrt(n_weights) / 3) * float(np.median(widths))
 
 
 def _sequence(model: Model, n_cases: int, factor: float, wanted_steps: float) -> str:
