@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from netmc_studio.analysis.watched import group_title
 from netmc_studio.model import Group
 from netmc_studio.sampling.layout import NOISE, Layout
 
@@ -16,7 +15,7 @@ def locate_weight(layout: Layout, k: int) -> tuple[Group, tuple[int, ...]]:
 def weight_name(layout: Layout, k: int) -> str:
     """Such as "input 1 → hidden 3", or "hidden bias 2"."""
     group, index = locate_weight(layout, k)
-    title = group_title(group, layout.model.network)
+    title = layout.model.network.group_title(group)
     if group.source is None:
         return f"{title} {index[0] + 1}" if group.size > 1 else title
     units = group.source_units[index[0]], index[1]
@@ -44,7 +43,7 @@ def sigma_names(layout: Layout) -> dict[int, str]:
     for group in network.groups:
         alphas = group.prior.alphas[0], group.unit_alpha
         numbers = group.source_units if group.kind == "weights" else None
-        levels.append((group.name, group_title(group, network), alphas, "from", numbers))
+        levels.append((group.name, network.group_title(group), alphas, "from", numbers))
     for layer, alpha in network.adjustments.items():
         name = network.adjustment_name(layer)
         levels.append((name, f"adjustment {name}", (np.inf, alpha), "unit", None))

@@ -11,10 +11,10 @@ from netmc_studio.analysis.calibration import residuals
 from netmc_studio.analysis.effects import relevance
 from netmc_studio.analysis.ensemble import NoDraws
 from netmc_studio.analysis.samples import THOROUGH
-from netmc_studio.analysis.watched import group_title
 from netmc_studio.data.phrases import counted, listed
 from netmc_studio.gui.chart_board import ChartBoard
-from netmc_studio.gui.charts import Band, Chart, Lines, Scale, number_text
+from netmc_studio.gui.charts import Band, Chart, Lines, Scale
+from netmc_studio.gui.diagnostics_view import table_rows
 from netmc_studio.gui.fit_charts import fit_chart, picture_for, prior_chart
 from netmc_studio.gui.fit_view import score_figures
 from netmc_studio.gui.inputs_view import relevance_chart
@@ -90,13 +90,7 @@ def _board(subject: str, charts: list[Chart], **more: Any) -> Board:
 
 
 def quantities(diagnosis: Diagnosis) -> list[list[str]]:
-    table = diagnosis.table[["mean", "sd", "mcse", "rhat", "ess_bulk", "ess_tail"]]
-    formats = [number_text] * 3 + ["{:.3f}".format] + ["{:,.0f}".format] * 2
-    return [
-        [diagnosis.titles.get(name, name)]
-        + ["–" if np.isnan(x) else text(x) for text, x in zip(formats, row, strict=True)]
-        for name, *row in table.itertuples()
-    ]
+    return [[title, *texts] for _, title, _, *texts in table_rows(diagnosis)]
 
 
 def settings(run: Run) -> list[tuple[str, str, bool]]:
@@ -123,7 +117,7 @@ def groups(run: Run) -> list[list[str]]:
     network = run.model.network
     return [
         [
-            group_title(group, network),
+            network.group_title(group),
             f"{network.short_name(group.name)}={group.prior}",
             f"{group.size:,}",
         ]
