@@ -37,7 +37,8 @@ def test_a_default_run_is_not_yet_and_then_converges_on_the_right_answer():
         assert run.sample(more).diagnose().verdict == "not yet"
     found = run.sample(1500).diagnose()
     assert (found.verdict, found.caveat, found.lagging) == ("converged", "", frozenset())
-    assert found.rhat <= 1.01 and found.ess >= 400
+    assert found.rhat <= 1.01
+    assert found.ess >= 400
     assert_exact(found)
     assert repr(found).startswith("Iteration 1,520: converged (R-hat 1.00")
 
@@ -57,7 +58,7 @@ def test_a_burn_in_beyond_the_run_is_explained():
 @pytest.mark.parametrize("model", [FIXED, LEARNT])
 def test_a_stepsize_100_times_too_large_is_stuck_and_named(model, settings):
     run = nm.Run(model, DATA, seed=1, **settings)
-    found = run.sample(100, updates="sample-sigmas heatbath hybrid 20:4 40").diagnose()
+    found = run.sample(30, updates="sample-sigmas heatbath hybrid 20:4 40").diagnose()
     assert (found.verdict, found.hopeless) == ("stuck", True)
     assert "stepsize is too big" in said(found)
     assert found.ess < 20
@@ -72,13 +73,15 @@ def test_a_good_run_that_is_given_a_huge_stepsize_is_stuck_until_that_is_mended(
 
 def test_a_tiny_stepsize_is_named():
     found = nm.Run(FIXED, DATA, seed=1).sample(100, updates="heatbath hybrid 2 0.004").diagnose()
-    assert found.verdict == "not yet" and "needlessly small" in said(found)
+    assert found.verdict == "not yet"
+    assert "needlessly small" in said(found)
 
 
 def test_sigmas_that_nothing_updates_are_named_though_the_chains_agree():
     run = nm.Run(LEARNT, DATA, seed=1, start=0.5)
     found = run.sample(1500, updates="heatbath hybrid 12 0.4:-0.4").diagnose()
-    assert found.verdict == "stuck" and "Nothing updates the sigmas of io" in said(found)
+    assert found.verdict == "stuck"
+    assert "Nothing updates the sigmas of io" in said(found)
 
 
 def test_inexact_updates_get_a_caveat():
@@ -89,7 +92,8 @@ def test_inexact_updates_get_a_caveat():
 def test_one_chain_gets_a_caveat():
     found = nm.Run(FIXED, DATA, chains=1, seed=1).sample(4000, updates=HMC).diagnose()
     assert (found.verdict, found.caveat) == ("converged", "one chain")
-    assert found.rhat <= 1.01 and "One chain alone" in said(found)
+    assert found.rhat <= 1.01
+    assert "One chain alone" in said(found)
 
 
 def test_coupled_chains_count_as_one():
@@ -114,7 +118,8 @@ def test_chains_in_different_modes_are_stuck_but_mirror_images_are_not():
 
     found = started_at([2, 1], [2 - 2 * np.pi, 1])
     assert (found.verdict, found.hopeless) == ("stuck", False)
-    assert "different modes" in said(found) and "test case 1" in said(found)
+    assert "different modes" in said(found)
+    assert "test case 1" in said(found)
     assert started_at([2, 1], [-2, -1]).verdict == "converged"
 
 
@@ -146,19 +151,22 @@ def test_only_quantities_that_keep_their_meaning_are_watched():
 )
 def test_the_prior_converges(network, likelihood):
     found = sample_until_converged(nm.Run(nm.Model.parse(network, likelihood), seed=1))
-    assert found.verdict == "converged" and found.table.index.is_unique
+    assert found.verdict == "converged"
+    assert found.table.index.is_unique
 
 
 def test_a_prediction_that_the_model_fixes_is_no_obstacle():
     data = nm.Data(X, Y, np.zeros((1, 2)), [0.0], standardize=False)
     found = nm.Run(FIXED, data, seed=1).sample(1500, updates=HMC).diagnose()
-    assert found.verdict == "converged" and math.isnan(found.table["rhat"].iloc[-1])
+    assert found.verdict == "converged"
+    assert math.isnan(found.table["rhat"].iloc[-1])
 
 
 def test_tempering_is_judged_on_its_cold_draws():
     run = nm.Run(FIXED, DATA, seed=1, schedule="0.9:2")
     found = run.sample(20_000, updates=f"{HMC} sim-temp neg-dir").diagnose()
-    assert found.verdict == "converged" and found.ess < 1.3 * run.posterior().rows.size
+    assert found.verdict == "converged"
+    assert found.ess < 1.3 * run.posterior().rows.size
     assert_exact(found)
 
 
@@ -166,7 +174,8 @@ def test_annealing_is_judged_by_its_weights():
     run = nm.Run(FIXED, DATA, seed=1, schedule="0.003:15")
     assert run.sample(200, updates=f"AIS {HMC}").diagnose().verdict == "not yet"
     found = run.sample(20_000).diagnose()
-    assert found.verdict == "converged" and found.ess < 0.9 * run.posterior().rows.size
+    assert found.verdict == "converged"
+    assert found.ess < 0.9 * run.posterior().rows.size
     assert_exact(found)
 
 
@@ -184,18 +193,21 @@ def test_a_long_run_and_a_thinned_one_have_the_ess_of_their_stored_draws():
 def test_beyond_the_limit_on_draws_the_verdict_says_how_many_it_used(monkeypatch):
     monkeypatch.setattr(watched, "MOST_DRAWS", 4000)
     found = nm.Run(FIXED, DATA, seed=1).sample(5000, updates=HMC).diagnose()
-    assert "evenly spaced draws" in said(found) and found.ess < 5000
+    assert "evenly spaced draws" in said(found)
+    assert found.ess < 5000
 
 
 def test_sampling_until_converged_stops_for_each_of_its_reasons():
     run = nm.Run(LEARNT, DATA, seed=1)
     assert sample_until_converged(run, seconds=0).verdict == "not yet"
     found = sample_until_converged(run)
-    assert found.verdict == "converged" and found.iteration == run.iteration < 5000
+    assert found.verdict == "converged"
+    assert found.iteration == run.iteration < 5000
     assert sample_until_converged(run).iteration == found.iteration
     run = nm.Run(LEARNT, DATA, seed=1)
     run.set_updates("sample-sigmas heatbath hybrid 20 40")
-    assert sample_until_converged(run).verdict == "stuck" and run.iteration <= 100
+    assert sample_until_converged(run).verdict == "stuck"
+    assert run.iteration <= 100
     with pytest.raises(nm.InputError, match="seconds"):
         sample_until_converged(run, seconds=-1)
 
@@ -203,4 +215,5 @@ def test_sampling_until_converged_stops_for_each_of_its_reasons():
 def test_a_column_name_stays_text_in_a_notebook():
     data = nm.Data(X, pd.DataFrame({"<i>y": Y}))
     page = nm.Run(FIXED, data, seed=1).sample(30, updates=HMC).diagnose()._repr_html_()
-    assert "&lt;i&gt;y" in page and "<i>" not in page
+    assert "&lt;i&gt;y" in page
+    assert "<i>" not in page

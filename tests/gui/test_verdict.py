@@ -64,7 +64,8 @@ def test_the_badge_gives_reasons_and_runs_until_converged(open_view, workspace):
     page.get_by_role("button", name="Run until converged").press("Enter")
     expect(badge).to_contain_text("Converged")
     workspace.runner.wait(30)
-    assert not workspace.runner.playing and workspace.run.diagnose().verdict == "converged"
+    assert not workspace.runner.playing
+    assert workspace.run.diagnose().verdict == "converged"
 
     workspace.set_burn_in(workspace.run.iteration - 10)
     expect(badge).to_contain_text("Not yet")
@@ -126,9 +127,10 @@ def test_a_pin_keeps_its_draws_whatever_becomes_of_the_run(workspace):
     (entry,) = pins_of(workspace)
     assert np.array_equal(entry.run.trace("energy"), before)
     assert differences([entry.run, workspace.run]) == ["seed 1", f"seed {seed}"]
+    for _ in range(len(COLOURS) - 1):
+        pin(workspace, workspace.run.sample(1))
     with pytest.raises(nm.InputError, match="Unpin"):
-        for _ in COLOURS:
-            pin(workspace, workspace.run.sample(1))
+        pin(workspace, workspace.run.sample(1))
 
 
 def test_traces_are_cut_to_equal_cost_and_metropolis_is_not_free(workspace):
@@ -140,7 +142,8 @@ def test_traces_are_cut_to_equal_cost_and_metropolis_is_not_free(workspace):
     (chart,), _ = trace_chart(pins, quantity, ITERATIONS, is_equal=True)
     assert [lines.x[-1] for lines in chart.layers] == [40, 40]
     (chart,), note = trace_chart(pins, quantity, GRADIENTS, is_equal=False)
-    assert [lines.label for lines in chart.layers] == ["A"] and "B" in note
+    assert [lines.label for lines in chart.layers] == ["A"]
+    assert "B" in note
 
 
 def test_comparing_runs_in_the_browser(open_view, workspace):

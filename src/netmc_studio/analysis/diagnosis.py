@@ -3,6 +3,7 @@
 import html
 import math
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -30,12 +31,12 @@ class Diagnosis:
     seconds: float = 0.0  # what the run had cost, warm-up included
     gradient_count: int = 0
 
-    @property
+    @cached_property
     def rhat(self) -> float:
         """The largest R-hat; NaN if there is none."""
         return float(self.table["rhat"].max())
 
-    @property
+    @cached_property
     def ess(self) -> float:
         """The smallest bulk or tail ESS; 0 if there is none."""
         return float(np.nan_to_num(least_ess(self.table).min()))

@@ -55,7 +55,7 @@ def _judge(run: Run) -> Diagnosis:
         found = _judge_chains(run, draws, bool(blockers))
     if found.verdict == "converged" and not blockers:
         return found
-    causes = [*faults.large_stepsizes(run)]
+    causes = [*faults.large_stepsizes(run, bool(blockers))]
     if blockers:
         reasons = [*blockers, *causes]
         return replace(found, verdict="stuck", reasons=reasons, caveat="", hopeless=True)

@@ -45,7 +45,7 @@ def standstill(run: Run, draws: Draws) -> list[str]:
     sequence, stats = run.progress.sequence, _measured(run)
     movers = [path for path, block in sequence.active() if "weights" in block.operation.changes]
     if movers and all(p in stats and stats[p].rejection >= _TOTAL_REJECTION for p in movers):
-        return ["Next to every move of the weights is rejected, so the chains stand still."]
+        return ["The weights stand still, because their moves are rejected."]
     if draws.shape[1] < 2:
         return []
     iterations = draws.iterations[0]
@@ -61,10 +61,10 @@ def standstill(run: Run, draws: Draws) -> list[str]:
     ]
 
 
-def large_stepsizes(run: Run) -> Iterator[str]:
+def large_stepsizes(run: Run, is_stuck: bool) -> Iterator[str]:
     if run.warming_up:
         return
-    sequence, stats = run.progress.sequence, _measured(run)
+    sequence, stats = run.progress.sequence, _measured(run, 1 if is_stuck else _FEWEST_PROPOSALS)
     rates = {path: own.rejection for path, own in stats.items()}
     for found in advice.high_rejection(sequence, rates):
         assert found.path is not None
@@ -76,7 +76,8 @@ def large_stepsizes(run: Run) -> Iterator[str]:
             remedy = f"{found.remedy}, or press Tune"
         yield f"{found.problem} {remedy}."
     for path, own in stats.items():
-        if not sequence[path].operation.exact and own.energy_change > _LARGE_ENERGY_ERROR:
+        is_unchecked = not sequence[path].operation.exact and own.rejection < advice.HIGH_REJECTION
+        if is_unchecked and own.energy_change > _LARGE_ENERGY_ERROR:
             yield f"{own.name} keeps gaining energy: its stepsize is too big. Try a smaller one."
 
 
@@ -120,9 +121,9 @@ def chain_words(chains: np.ndarray) -> str:
     return f"chains {', '.join(others)} and {last}" if others else f"chain {last}"
 
 
-def _measured(run: Run) -> dict[Path, OperationStats]:
+def _measured(run: Run, fewest: int = _FEWEST_PROPOSALS) -> dict[Path, OperationStats]:
     stats = operation_stats(run.progress.sequence, run.progress.pooled_tallies)
-    return {path: own for path, own in stats.items() if own.proposals >= _FEWEST_PROPOSALS}
+    return {path: own for path, own in stats.items() if own.proposals >= fewest}
 
 
 def _unmoved(draws: Draws, first: int) -> np.ndarray:

@@ -11,7 +11,6 @@ import numpy as np
 
 from netmc_studio.analysis.ensemble import n_values
 from netmc_studio.analysis.outcomes import Outcomes
-from netmc_studio.model import Group, Network
 from netmc_studio.sampling.cases import hazard_pieces
 from netmc_studio.sampling.evaluate import network_outputs
 
@@ -49,19 +48,6 @@ def watch(run: Run, draws: Draws) -> Watched:
     return Watched({name: title for name, title, _ in found}, values)
 
 
-def group_title(group: Group, network: Network) -> str:
-    def layer(index: int) -> str:
-        if index == 0:
-            return "input"
-        if index > network.n_hidden:
-            return "output"
-        return "hidden" if network.n_hidden == 1 else f"hidden {index - 1}"
-
-    if group.source is None:
-        return f"{layer(group.destination)} {group.kind}"
-    return f"{layer(group.source)} → {layer(group.destination)}"
-
-
 def _traces(run: Run, draws: Draws) -> Iterator[tuple[str, str, np.ndarray]]:
     network, noise = run.model.network, run.model.likelihood.noise
     if run.data is not None and run.data.n_train:
@@ -72,7 +58,7 @@ def _traces(run: Run, draws: Draws) -> Iterator[tuple[str, str, np.ndarray]]:
         yield "log noise_tail", "log noise tail ν", np.log(draws.get("noise_tail"))
     for group in network.groups:
         if group.prior.alphas[0] < math.inf:
-            name, title = f"sigma.{network.short_name(group.name)}", group_title(group, network)
+            name, title = f"sigma.{network.short_name(group.name)}", network.group_title(group)
             yield f"log {name}", f"log σ {title}", np.log(draws.get(name))
     units = list(_unit_sigmas(run))
     for chosen in _spread(len(units), MOST_UNIT_SIGMAS):
@@ -85,7 +71,7 @@ def _unit_sigmas(run: Run) -> Iterator[tuple[str, int, str]]:
     network, noise = run.model.network, run.model.likelihood.noise
     for group in network.groups:
         if group.source == 0 and group.unit_alpha < math.inf:
-            name, title = network.short_name(group.name), group_title(group, network)
+            name, title = network.short_name(group.name), network.group_title(group)
             for index, unit in enumerate(group.source_units):
                 yield f"sigma.{name}.units", index, title.replace("input", f"input {unit + 1}")
     for output in range(network.sizes[-1]):

@@ -78,7 +78,8 @@ def pin(workspace: Workspace, run: Run) -> None:
     pins = pins_of(workspace)
     if any(entry.holds(run) for entry in pins):
         return
-    if not (free := sorted(set(COLOURS).difference(entry.name for entry in pins))):
+    taken = {entry.colour for entry in pins}
+    if not (free := [name for name, colour in COLOURS.items() if colour not in taken]):
         raise InputError(f"At most {len(COLOURS)} runs can be pinned. Unpin one first.")
     pins.append(Entry(free[0], COLOURS[free[0]], copy.copy(run)))
 

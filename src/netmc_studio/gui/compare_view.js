@@ -4,7 +4,7 @@ export function render({ model, el }) {
   const entry = ({ name, colour, pinned, about, length, kind, verdict, texts }) =>
     h("tbody", { key: name },
       h("tr", {},
-        h("th", { scope: "row", title: `${verdict}. ${length}` },
+        h("th", { scope: "row", title: `${name}: ${verdict}. ${length}` },
           h("div.line", {},
             h("i", { style: `background: ${colour[0] === "#" ? colour : `var(--nm-${colour})`}` }),
             h("strong", {}, name),

@@ -40,7 +40,7 @@ Drawing = tuple[list["figure"], str]  # the plots, and a line about them
 class DiagnosticsBoard(JSComponent):
     verdict = param.Dict({})
     rows = param.List(doc="For each quantity: its name, its title, the columns that lag, and texts")
-    mode = param.Selector(objects=[TABLE, *HINTS])
+    mode = param.String(TABLE)
     chosen = param.List()
     most_chosen = param.Integer(MOST_CHOSEN)
     note = param.String()
@@ -68,8 +68,8 @@ class DiagnosticsView(View):
         found = self._judge.diagnosis()
         self.board.verdict = verdict_state(self.workspace, found)
         if found is not self._tabulated:
-            self._tabulated, self.board.rows = found, _rows(found) if found else []
-        if self.board.mode != TABLE:
+            self._tabulated, self.board.rows = found, table_rows(found) if found else []
+        if self.board.mode in HINTS:
             self._keep_plots_current(found)
 
     def close(self) -> None:
@@ -102,7 +102,7 @@ class DiagnosticsView(View):
             self._drawn, self._plots.objects = drawn, _grid(drawn[0] if drawn else [])
 
 
-def _rows(found: Diagnosis) -> list[list[Any]]:
+def table_rows(found: Diagnosis) -> list[list[Any]]:
     def count(ess: float) -> str:
         return "–" if math.isnan(ess) else f"{int(ess):,}"
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
 
 from netmc_studio.gui.results_view import Job
+from netmc_studio.gui.turns import crowding
 
 if TYPE_CHECKING:
     from netmc_studio.analysis.diagnosis import Diagnosis
@@ -56,7 +57,7 @@ class Latest(Generic[Answer]):
             job.thread.join(2)
 
     def _is_due(self, subject: Hashable, version: Hashable, sparing: bool) -> bool:
-        rest = max(min(self._costs) / _SHARE_OF_TIME, _LEAST_REST_SECONDS) * sparing
+        rest = max(min(self._costs) / _SHARE_OF_TIME, _LEAST_REST_SECONDS) * crowding() * sparing
         is_resting = time.monotonic() < self._asked_at + rest
         asked = self._asked
         if asked and asked[0] == subject and (asked[1] == version or is_resting):
