@@ -139,7 +139,7 @@ function layerHeading(editor, plan, layer) {
       title: `Edit the ${title}${adjustment ? " (it has adjustments)" : ""}`,
       onclick: () => editor.choose({ layer }),
       onkeydown: ({ key }) => key === "Delete" && editor.send("remove layer", [layer]),
-    }, activation ? kind : layer ? "outputs" : "inputs", adjustment && "*"),
+    }, activation ? kind : layer ? "outputs" : "inputs"),
     h("span", { title: count < size && `${count} columns, encoded as ${size} inputs` },
       grow(-1, "Remove a unit from", "−"), h("b", {}, size), grow(1, "Add a unit to", "+")));
 }

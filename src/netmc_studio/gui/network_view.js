@@ -110,7 +110,7 @@ class Editor {
   draw() {
     const style = getComputedStyle(document.documentElement);
     // Blue below zero and orange above, so that a logit has the colour of the class that it favours.
-    this.colours = ["--nm-positive", "--nm-negative"].map((name) => style.getPropertyValue(name));
+    this.colours = ["--nm-blue", "--nm-orange"].map((name) => style.getPropertyValue(name));
     if (this.scene) patch(this.root, layout(this).filter(Boolean));
   }
 
@@ -173,12 +173,12 @@ function layout(editor) {
         "+ Add hidden layer"),
       menu("Kind of likelihood", scene.kind, scene.choices.kinds.map((k) => [k, KIND_LABELS[k]]),
         (kind) => send("kind", [kind])),
-      specBox(editor, "Likelihood", "likelihood")),
+      h("span.muted", {}, `${scene.parameters.toLocaleString("en")} parameters`)),
     h("div.inspector", { role: "group", "aria-label": "Prior editor" },
       h("div.settings", { key: JSON.stringify(editor.chosen) }, inspector(editor)),
       priorPicture(editor)),
     h("div.text", {}, specBox(editor, "Network", "network"),
-      h("span.muted", {}, `${scene.parameters.toLocaleString("en")} parameters`)),
+      specBox(editor, "Likelihood", "likelihood")),
     editor.error && refusal(editor),
   ];
 }

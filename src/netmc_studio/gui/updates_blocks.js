@@ -18,7 +18,7 @@ function familyColour(ui, family) {
   const families = [...new Set(movers.map((each) => each.family))];
   if (!families.includes(family)) return "--family: var(--nm-muted)";
   const turn = (families.indexOf(family) * 137.5) % 360;
-  return `--family: oklch(from var(--nm-positive) l c calc(h + ${turn}))`;
+  return `--family: oklch(from var(--nm-blue) l c calc(h + ${turn}))`;
 }
 
 function inexactMark(operation) {

@@ -54,7 +54,7 @@ def suggest_likelihood(text: str) -> Likelihood:
 def suggest_prior(place: Place, sizes: Sequence[int]) -> Prior:
     if place.kind == "weights":
         relevance = 2.0 if place.source == 0 and sizes[0] > 1 else math.inf
-        return Prior(1.0, (1.0, relevance, math.inf), scaled=True)
+        return Prior(1.0, (2.0, relevance, math.inf), scaled=True)
     if place.destination == len(sizes) - 1:
         return Prior(1.0)
-    return Prior(0.5, (1.0, math.inf, math.inf))
+    return Prior(0.5, (2.0, math.inf, math.inf))
