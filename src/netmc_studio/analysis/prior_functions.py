@@ -6,6 +6,7 @@ inverse distribution functions, so a small change of prior is a small change of 
 
 import math
 import zlib
+from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
@@ -15,7 +16,7 @@ from netmc_studio.model import Group, Network
 
 QUANTILES = 1024
 SMALLEST_PRECISION = 1e-24  # gamma quantiles underflow to zero when alpha is tiny
-_ACTIVATIONS = {
+_ACTIVATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "tanh": np.tanh,
     "identity": np.positive,
     "sin": lambda summed: math.sqrt(2) * np.sin(math.sqrt(2) * summed),

@@ -24,13 +24,18 @@ from netmc_studio.compiled.structs import address_of, numba_type
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # No fast-math: rejecting a trajectory that overflows depends on NaN behaving as NaN.
-_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cpython_wrapper": True}
-_C_TYPES = {types.int64: ctypes.c_int64, types.float64: ctypes.c_double, types.void: None}
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cpython_wrapper": True}
+_C_TYPES: dict[Any, Any] = {
+    types.int64: ctypes.c_int64,
+    types.float64: ctypes.c_double,
+    types.void: None,
+}
 
 
 def helper(function: Function) -> Function:
     """Compile a function that only other compiled code calls."""
-    return cast(Function, njit(forceinline=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
+    options = _OPTIONS | {"forceinline": True, "no_cfunc_wrapper": True}
+    return cast(Function, njit(**options)(function))
 
 
 def routine(function: Function) -> Function:
@@ -72,7 +77,7 @@ class Routine:
             if isinstance(callee, Routine):
                 callee.link()
         signature = self._signature.args, self._signature.return_type
-        compiled = CFunc(self.py_func, signature, locals={}, options=dict(_OPTIONS))
+        compiled: Any = CFunc(self.py_func, signature, locals={}, options=dict(_OPTIONS))
         with suppress(RuntimeError):  # Numba found no folder that it may write to
             compiled._cache = _SourceCache(self.py_func, sorted(sources))
         compiled.compile()

@@ -50,12 +50,19 @@ class Struct:
     _held: dict[str, Any]
 
     def __init__(self, **values: Any) -> None:
-        vars(self).update(_words=aligned_zeros(len(_fields(type(self))), np.int64), _held={})
+        vars(self).update(_words=aligned_zeros(len(self.fields()), np.int64), _held={})
         for name, value in values.items():
             setattr(self, name, value)
 
+    @classmethod
+    @cache
+    def fields(cls) -> dict[str, tuple[int, Any]]:
+        """Each field's slot and Numba type."""
+        hints = {name: hint for name, hint in get_type_hints(cls).items() if name[0] != "_"}
+        return {name: (slot, numba_type(hint)) for slot, (name, hint) in enumerate(hints.items())}
+
     def __setattr__(self, name: str, value: Any) -> None:
-        slot, kind = _fields(type(self))[name]
+        slot, kind = self.fields()[name]
         if kind == types.int64:
             self._words[slot] = value
         elif kind == types.float64:
@@ -69,9 +76,9 @@ class Struct:
             self._words[slot] = address_of(value, kind)
 
     def __getattr__(self, name: str) -> Any:
-        if name not in _fields(type(self)):
+        if name not in self.fields():
             raise AttributeError(name)
-        slot, kind = _fields(type(self))[name]
+        slot, kind = self.fields()[name]
         if kind == types.int64:
             return int(self._words[slot])
         if kind == types.float64:
@@ -101,12 +108,6 @@ def numba_type(annotation: Any) -> Any:
     return StructType(annotation)
 
 
-@cache
-def _fields(owner: type[Struct]) -> dict[str, tuple[int, Any]]:
-    hints = {name: hint for name, hint in get_type_hints(owner).items() if name[0] != "_"}
-    return {name: (slot, numba_type(hint)) for slot, (name, hint) in enumerate(hints.items())}
-
-
 @register_model(StructType)
 class _StructModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: StructType) -> None:
@@ -117,12 +118,12 @@ class _StructModel(models.PrimitiveModel):
 class _StructFields(AttributeTemplate):
     key = StructType
 
-    def generic_resolve(self, kind: StructType, name: str) -> Any:
-        return _fields(kind.owner).get(name, (0, None))[1]
+    def generic_resolve(self, kind: StructType, name: str) -> Any:  # type: ignore[override]
+        return kind.owner.fields().get(name, (0, None))[1]
 
 
 def _field_pointer(context: Any, builder: Any, kind: StructType, struct: Any, name: str) -> Any:
-    slot, field = _fields(kind.owner)[name]
+    slot, field = kind.owner.fields()[name]
     word = builder.gep(struct, [ir.IntType(64)(slot)])
     return builder.bitcast(word, context.get_value_type(field).as_pointer())
 
@@ -135,7 +136,7 @@ def _read_field(context: Any, builder: Any, kind: StructType, struct: Any, name:
 @lower_setattr_generic(StructType)
 def _write_field(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
     kind, given = signature.args
-    value = context.cast(builder, args[1], given, _fields(kind.owner)[name][1])
+    value = context.cast(builder, args[1], given, kind.owner.fields()[name][1])
     builder.store(value, _field_pointer(context, builder, kind, args[0], name))
 
 

@@ -15,8 +15,8 @@ from netmc_studio.compiled.structs import intrinsic
 
 Vector: TypeAlias = Any
 
-_CPU_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
-_FEATURES = _CPU_FEATURES.split(",")
+_FORCED = config.CPU_FEATURES  # type: ignore[attr-defined]
+_FEATURES = (get_host_cpu_features() if _FORCED is None else _FORCED).split(",")
 LANES = 16 if "+avx512f" in _FEATURES else 8 if "+avx" in _FEATURES else 4
 REGISTERS = 32 if LANES == 16 or platform.machine().lower() in ("arm64", "aarch64") else 16
 

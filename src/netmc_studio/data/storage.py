@@ -46,7 +46,7 @@ def cases_from_parts(meta: dict[str, Any], blobs: Blobs) -> Cases:
         sheet, test_sheet = (_sheet(meta[r], r, blobs) if r in meta else None for r in _SHEETS)
         if sheet is None:
             raise ValueError("it has no table")
-        rows = {role: _indices(blobs[f"{role}.npy"]) for role in _ROWS}
+        rows: dict[str, Any] = {role: _indices(blobs[f"{role}.npy"]) for role in _ROWS}
         cases = Cases(sheet, test_sheet, **(_typed_fields(Cases, meta) | rows))
         _check(cases)
     except (LookupError, TypeError, ValueError) as why:
