@@ -67,11 +67,8 @@ def large_stepsizes(run: Run, is_stuck: bool) -> Iterator[str]:
     sequence, stats = run.progress.sequence, _measured(run, 1 if is_stuck else _FEWEST_PROPOSALS)
     rates = {path: own.rejection for path, own in stats.items()}
     for found in advice.high_rejection(sequence, rates):
-        assert found.path is not None
         if run.progress.tuning:
             remedy = "Reset with another seed, or expand auto and lower it"
-        elif rates[found.path] >= _TOTAL_REJECTION:
-            remedy = "Try a tenth of it, or press Tune"
         else:
             remedy = f"{found.remedy}, or press Tune"
         yield f"{found.problem} {remedy}."

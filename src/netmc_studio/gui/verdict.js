@@ -23,7 +23,7 @@ export function render({ model, el }) {
     if (!verdict.kind) return;
     patch(el, [
       h("button.badge.line", { class: verdict.kind, popovertarget: "why", "aria-haspopup": "dialog",
-        "aria-label": `Verdict: ${verdict.words}. ${verdict.figures}`, title: "Can the draws be trusted? Click for why" },
+        "aria-label": `Verdict: ${verdict.words}. ${verdict.figures.join(", ")}`, title: "Can the draws be trusted? Click for why" },
       verdictLine(verdict)),
       h("div", { id: "why", popover: "", role: "dialog", "aria-label": "Reasons for the verdict", onbeforetoggle: place },
         open && explanation(verdict)),

@@ -49,13 +49,13 @@ def verdict_state(workspace: Workspace, found: Diagnosis | None) -> dict[str, An
     if found is None:
         words = "Judging…" if workspace.started else "No draws"
         reason = "Once there are draws, this says whether to trust them."
-        return state | {"kind": "none", "words": words, "figures": "", "reasons": [reason]}
+        return state | {"kind": "none", "words": words, "figures": [], "reasons": [reason]}
     figures = [] if math.isnan(found.rhat) else [f"R-hat {rhat_text(found.rhat)}"]
     figures += [f"ESS {int(found.ess):,}"] * (found.ess > 0)
     return state | {
         "kind": verdict_kind(found),
         "words": verdict_words(found),
-        "figures": " · ".join(figures),
+        "figures": figures,
         "reasons": found.reasons,
         "iteration": found.iteration,
     }

@@ -14,7 +14,7 @@ const verdictMark = (kind) =>
 const verdictLine = ({ kind, words, figures }) => [
   verdictMark(kind),
   h("b", { class: kind }, words),
-  h("span.figures", {}, figures),
+  ...figures.map((text) => h("span.figure", {}, text)),
 ];
 
 const verdictReasons = ({ reasons }) => h("ul.reasons", {}, reasons.map((reason) => h("li", {}, reason)));
