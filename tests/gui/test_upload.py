@@ -1,12 +1,29 @@
 import numpy as np
 import pytest
+from panel.custom import JSComponent
 from playwright.sync_api import expect
 
 from netmc_studio.errors import InputError
 from netmc_studio.examples import EXAMPLES
-from netmc_studio.gui.upload import Destination, UploadButton
+from netmc_studio.gui.upload import UPLOAD_SCRIPT, Destination, Receiver
 from netmc_studio.gui.view import View
 from netmc_studio.workspace import Workspace
+
+BUTTON = """
+export function render({ model, el }) {
+  el.innerHTML = `<button>Open</button><input type="file" hidden><p role="alert"></p>`;
+  const [button, input, problem] = el.children;
+  const progress = (fraction) => (button.textContent = progressText(fraction));
+  button.onclick = () => input.click();
+  input.onchange = async () => {
+    problem.textContent = await upload(model, "file", takeChosenFile(input), progress);
+    button.textContent = "Open";
+  };
+}"""
+
+
+class UploadButton(JSComponent):
+    _esm = UPLOAD_SCRIPT + BUTTON
 
 
 class Opener(View):
@@ -14,7 +31,8 @@ class Opener(View):
         super().__init__(workspace)
         self.received = []
         destination = Destination(self.read, self.received.append, max_bytes=30_000_000)
-        self.panel = UploadButton(destination, label="Open")
+        self.panel = UploadButton()
+        self.receiver = Receiver(self.panel, {"file": destination})
 
     def read(self, content, name):
         if not content:

@@ -61,24 +61,3 @@ function acceptDrops(area, take) {
     take(event.dataTransfer.files[0]);
   };
 }
-
-function renderUploadButton({ model, el }) {
-  el.classList.add("upload");
-  el.innerHTML = `<button></button><input type="file" hidden>
-    <p class="error" role="alert" title="Click to dismiss"></p>`;
-  const [button, input, problem] = el.children;
-  const rest = () => (button.textContent = input.ariaLabel = model.label);
-  const send = async (file) => {
-    problem.textContent = "";
-    const progress = (fraction) => (button.textContent = progressText(fraction));
-    problem.textContent = await upload(model, "file", file, progress);
-    rest();
-  };
-  input.accept = model.accept;
-  input.onchange = () => input.files.length && send(takeChosenFile(input));
-  button.onclick = () => input.click();
-  button.onblur = problem.onclick = () => (problem.textContent = "");
-  acceptDrops(el, send);
-  model.on("label", rest);
-  rest();
-}

@@ -5,15 +5,13 @@ import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
-import param
 from panel.custom import JSComponent
 
 from netmc_studio.data.limits import MAX_BYTES, check_bytes
 from netmc_studio.errors import InputError
 from netmc_studio.gui.upload_limit import upload_limit
-from netmc_studio.gui.view import THEME
 
 UPLOAD_SCRIPT = Path(__file__).with_name("upload.js").read_text(encoding="utf-8")
 
@@ -83,17 +81,3 @@ class Receiver:
             content, arrival.content = bytes(arrival.content), bytearray()
             result = await asyncio.to_thread(arrival.destination.read, content, arrival.name)
             arrival.destination.use(result)
-
-
-class UploadButton(JSComponent):
-    """A button to choose a file, or drop one on. It shows progress, and any problem below it."""
-
-    label = param.String()
-    accept = param.String(doc="The endings that the file chooser offers, such as '.csv,.xlsx'")
-
-    _esm = UPLOAD_SCRIPT + "\nexport const render = renderUploadButton;"
-    _stylesheets: ClassVar[list[str]] = [THEME, "upload.css"]
-
-    def __init__(self, destination: Destination, **params: Any) -> None:
-        super().__init__(**({"margin": 0} | params))
-        self._receiver = Receiver(self, {"file": destination})
