@@ -1,4 +1,4 @@
-"""The examples in the app's menu. It opens on the first."""
+"""The examples in the app's gallery. It opens on the first."""
 
 from dataclasses import dataclass
 
@@ -19,7 +19,7 @@ class Example:
 EXAMPLES = (
     Example("Wave", "A noisy curve, fitted with its uncertainty", "wave"),
     Example("Gap", "The band widens where there are no data", "gap"),
-    Example("Outliers", "Wild points: try giving the noise heavy tails", "outliers"),
+    Example("Outliers", "Wild points, which heavy-tailed noise lets the curve ignore", "outliers"),
     Example("Moons", "Two classes and the boundary between them", "moons"),
     Example("Spirals", "A harder boundary: try more hidden units", "spirals"),
     Example("Irrelevant inputs", "The priors learn which inputs matter", "irrelevant"),

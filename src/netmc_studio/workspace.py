@@ -12,6 +12,7 @@ from netmc_studio.model import Model
 from netmc_studio.runner import Runner
 
 if TYPE_CHECKING:
+    from netmc_studio.lessons.course import Course
     from netmc_studio.mlnet import KernelRun, KernelSetup
     from netmc_studio.run import Run
 
@@ -113,6 +114,8 @@ class Workspace:
         self.listeners: list[Callable[[], None]] = []
         self.admit: Callable[[Attempt], None] = lambda attempt: None  # may raise InputError
         self.saved_earlier: list[tuple[str, str, Callable[[], object]]] = []  # for History
+        self.course: Course | None = None  # the lesson that is open
+        self.tab = ""  # the Monitor's latest, which a saved lesson opens on
         self.revision = 0
         self.notice = ""
 
@@ -165,9 +168,14 @@ class Workspace:
         setup.check()
         self._do(setup, self._current if setup.continues(self.setup) else Attempt(setup), gesture)
 
-    def open(self, opened: Setup | Run | KernelSetup | KernelRun, notice: str = "") -> None:
+    def open(
+        self, opened: Setup | Run | KernelSetup | KernelRun, notice: str = "", keep_run: bool = True
+    ) -> None:
         """Replace the whole set-up, or go on with a run made elsewhere, as one undo step."""
         attempt = _attempt_at(opened)
+        if not keep_run:
+            self.admit(attempt)
+            self._current.run = None
         self._do(attempt.setup, attempt, notice=notice)
 
     def reset(self) -> None:

@@ -110,8 +110,8 @@ def test_keys_history_and_settings(open_app, workspace):
     assert (workspace.run.iteration, workspace.runner.playing) == (2, False)
     assert workspace.runner.speed == 1
 
-    button(page, "Examples").click()
-    page.get_by_role("menuitem", name="Moons").click()
+    button(page, "Lessons").click()
+    page.get_by_role("region", name="Examples").get_by_role("button", name="Moons").click()
     expect(count(page)).to_have_text("Iteration 0")
     assert workspace.setup.model.likelihood.kind == "binary"
 

@@ -8,13 +8,14 @@ from panel.custom import Children, JSComponent
 from panel.viewable import Viewable
 
 from netmc_studio.gui.kernel_places import ByKind
+from netmc_studio.gui.lesson_view import LessonView
 from netmc_studio.gui.monitor import KERNEL_TABS, TABS, Monitor
 from netmc_studio.gui.view import THEME, Refresher, View, is_written, view_class
 from netmc_studio.workspace import Workspace
 
 # What goes where. Views in the top bar and in headings take their natural size.
 BARS = [
-    ("menus", "menus.ExamplesMenu"),
+    ("menus", "gallery.GalleryView"),
     ("menus", "file_menus.FileMenus"),
     ("menus", "menus.HistoryMenu"),
     ("controls", "top_bar.RunControls"),
@@ -61,6 +62,7 @@ class Screen(JSComponent):
     parts = Children()
     places = param.List()
     enlarged = param.String(doc="The title of the panel that fills the screen, if any")
+    watched = param.String(doc="The title of the panel that a lesson points to, if any")
     busy = param.String()
     notice = param.String()
     error = param.String()
@@ -79,6 +81,8 @@ class App(View):
         }
         self._panels["Monitor"] = self._monitor
         small = [(place, _make(name, workspace)) for place, name in BARS if is_written(name)]
+        small.append(("lesson", LessonView(workspace, self._monitor)))
+        self._course: object = None
         self._always_visible = [view for _, view in small]
         placed: list[tuple[str, Viewable]] = [("Monitor heading", self._monitor.tabs)]
         placed += [(place, view.panel) for place, view in [*small, *self._panels.items()]]
@@ -90,9 +94,9 @@ class App(View):
         )
         self._refresher = Refresher(workspace, [])
         self._choose_views()
-        self._refresher.start()
         self._screen.param.watch(self._reveal, "enlarged")
         self._monitor.tabs.param.watch(self._reveal, "chosen", precedence=1)
+        self._refresher.start()
         self._screen.on_msg(self._dismiss_error)
         pn.state.onload(workspace.runner.prepare)
 
@@ -107,6 +111,9 @@ class App(View):
     def show_setup(self) -> None:
         self._refresher.error = ""
         self._screen.notice = self.workspace.notice
+        if (course := self.workspace.course) is not self._course:
+            self._course, self._screen.watched = course, course.guide.panel if course else ""
+            self._screen.enlarged = "" if course else self._screen.enlarged
 
     def tick(self) -> None:
         runner = self.workspace.runner

@@ -1,7 +1,7 @@
 export function render({ model, el }) {
   el.classList.add("files");
   el.innerHTML = `
-    <button class="quiet" title="A table, a saved run, or an FBM command file with its data">Open</button>
+    <button class="quiet" title="A table, a saved run, a lesson, or an FBM command file with its data">Open</button>
     <button class="quiet" title="Download the data, model and draws as one file">Save</button>
     <input type="file" aria-label="File to open" multiple hidden>
     <p role="status" title="Click to dismiss"></p>

@@ -1,6 +1,5 @@
 """Open, Save and Export, for the top bar."""
 
-import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import PurePath
@@ -14,9 +13,12 @@ from netmc_studio.files.exports import write_draws
 from netmc_studio.files.fbm.writing import write_fbm_archive
 from netmc_studio.files.python_script import python_script
 from netmc_studio.gui.file_download import TRANSFER_SCRIPT, Download, Sender
+from netmc_studio.gui.link_view import LinkView, file_stem
 from netmc_studio.gui.menus import Item, Menu
 from netmc_studio.gui.upload import Destination, Receiver
 from netmc_studio.gui.view import THEME, View, read_assets
+from netmc_studio.lessons import course, document
+from netmc_studio.lessons.lesson import Lesson
 from netmc_studio.opening import AwaitingData, Opened, open_upload
 from netmc_studio.run import Run
 from netmc_studio.workspace import Workspace
@@ -34,7 +36,6 @@ class Export(NamedTuple):
 
 
 SAVE = Export("Save", "", SUFFIX, lambda run, stream: run.save(stream))
-# The Export menu. An entry that is no file, such as a link, goes in `FileMenus._items`.
 EXPORTS = [
     Export(
         "Report",
@@ -71,25 +72,32 @@ class FileMenus(View):
         destination = Destination(self._read, self._use, MAX_UPLOAD_BYTES)
         self._receiver = Receiver(self._buttons, {"file": destination})
         self._sender = Sender(self._buttons, self._download)
-        self._menu = menu
-        self.panel = pn.Row(self._buttons, menu, margin=0)
+        self._menu, self._links = menu, LinkView(workspace)
+        self.panel = pn.Row(self._buttons, menu, self._links.panel, margin=0)
 
     def show_setup(self) -> None:
-        self._menu.offer([] if self.workspace.has_kernels else self._items())
+        exports = [] if self.workspace.has_kernels else self._items()
+        self._menu.offer([*self._links.items, *exports])
 
     def close(self) -> None:
         self._sender.close()
+        self._links.close()
 
     def _items(self) -> list[Item]:
         send = self._buttons._send_msg
         return [Item(one.label, one.detail, partial(send, {"fetch": one.label})) for one in EXPORTS]
 
-    def _read(self, content: bytes, name: str) -> Opened | AwaitingData:
+    def _read(self, content: bytes, name: str) -> Opened | AwaitingData | Lesson:
+        if document.is_lesson(content):
+            return document.read(content, name)
         return (self._awaiting.given if self._awaiting else open_upload)(content, name)
 
-    def _use(self, result: Opened | AwaitingData) -> None:
+    def _use(self, result: Opened | AwaitingData | Lesson) -> None:
         self._awaiting = result if isinstance(result, AwaitingData) else None
+        if isinstance(result, Lesson):
+            return course.begin(self.workspace, result)
         if isinstance(result, Opened):
+            course.end(self.workspace)
             self.workspace.runner.pause()
             self.workspace.open(result.work)
         self._buttons._send_msg({"notice": result.notice})
@@ -97,5 +105,5 @@ class FileMenus(View):
     def _download(self, label: str) -> Download:
         export = next(one for one in [SAVE, *EXPORTS] if one.label == label)
         run = self.workspace.run
-        stem = re.sub(r"[^\w-]+", "-", PurePath(run.data.name).stem) if run.data else "prior"
-        return Download((stem.strip("-")[:60] or "run") + export.ending, partial(export.write, run))
+        stem = file_stem(PurePath(run.data.name).stem, "run") if run.data else "prior"
+        return Download(stem + export.ending, partial(export.write, run))

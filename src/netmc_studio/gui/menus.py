@@ -1,4 +1,4 @@
-"""A drop-down menu, and the two that change what is open: Examples and History."""
+"""A drop-down menu, and the one for History."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -7,7 +7,6 @@ from typing import Any, ClassVar, NamedTuple
 import param
 from panel.custom import JSComponent
 
-from netmc_studio.examples import EXAMPLES, Example
 from netmc_studio.gui.view import THEME, View
 from netmc_studio.workspace import Attempt, Workspace
 
@@ -40,16 +39,6 @@ class Menu(JSComponent):
             if item.label == label:
                 item.action()
                 return
-
-
-class ExamplesMenu(View):
-    def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace)
-        self.panel = menu = Menu(label="Examples")
-        menu.offer([Item(one.title, one.summary, partial(self._open, one)) for one in EXAMPLES])
-
-    def _open(self, example: Example) -> None:
-        self.workspace.open(example.setup())
 
 
 class HistoryMenu(View):

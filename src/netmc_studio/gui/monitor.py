@@ -82,7 +82,7 @@ class Monitor(View):
             view.close()
 
     def _open(self) -> None:
-        title = self.tabs.chosen
+        title = self.workspace.tab = self.tabs.chosen
         if title not in self._built:
             self._built[title] = view_class(self._tabs[title].view)(self.workspace)
         self._body.objects = [self.current.panel]

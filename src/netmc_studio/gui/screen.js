@@ -25,6 +25,7 @@ export function render({ model, el }) {
       <button class="quiet icon" id="type" title="Large type">${LETTERS}</button>
       <button class="quiet icon" id="theme" title="Dark theme">${HALF_MOON}</button>
     </nav>
+    <div data-place="lesson"></div>
     <main>
       <div class="upper">${PANELS.slice(0, 3).map(panel).join("")}</div>
       <div class="lower">${PANELS.slice(3).map(panel).join("")}</div>
@@ -46,15 +47,19 @@ export function render({ model, el }) {
 
 function allowFullScreen(model, el) {
   const sections = [...el.querySelectorAll("section")];
-  const enlarge = (title) => {
-    model.enlarged = title;
+  const enlarge = (title) => (model.enlarged = title);
+  const show = () => {
+    const title = model.enlarged;
     for (const section of sections) {
       const chosen = section.dataset.panel === title;
       section.classList.toggle("enlarged", chosen);
+      section.classList.toggle("watched", section.dataset.panel === model.watched);
       section.inert = Boolean(title) && !chosen;
       section.querySelector("button.icon").ariaPressed = chosen;
     }
   };
+  model.on(["enlarged", "watched"], show);
+  show();
   for (const section of sections) {
     const title = section.dataset.panel;
     section.querySelector("button.icon").onclick = () => enlarge(model.enlarged ? "" : title);

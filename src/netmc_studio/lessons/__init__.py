@@ -1,0 +1,1 @@
+"""Lessons: set-ups with notes, kept as data. See docs/lessons.md."""
