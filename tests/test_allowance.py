@@ -36,6 +36,15 @@ def test_a_long_run_is_thinned_and_earlier_runs_give_way(allowance):
     assert 0 < sum(kept.run is None for kept in workspace.earlier_runs) < 5
 
 
+def test_pinned_draws_leave_less_for_the_next_run(allowance):
+    workspace, pins = allowance.workspace, []
+    allowance = Allowance(workspace, LIMIT, lambda: pins)
+    for seed in range(2, 7):
+        pins.append(workspace.run.sample(600))
+        workspace.edit(seed=seed)
+    assert sum(run.progress.table.rows.nbytes for run in pins) < LIMIT
+
+
 def test_undo_lets_go_of_the_oldest_tables(allowance):
     workspace = allowance.workspace
     for seed in range(8):

@@ -41,6 +41,12 @@ def test_describe(capsys):
     assert "\x1b" not in printed
 
 
+def test_running_until_converged_is_limited_by_seconds_alone(capsys):
+    assert main(["run", "t.csv", *QUICK, "--until-converged", "--seconds", "0.5"]) == 0
+    assert nm.load("t.netmc").diagnose().headline in capsys.readouterr().out
+    assert sample("t.csv", "--until-converged") == 2
+
+
 def test_help_and_describe_do_not_wait_for_what_they_do_not_use():
     code = """import sys
 from netmc_studio.cli import main

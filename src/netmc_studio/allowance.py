@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -23,8 +23,10 @@ _sizes: WeakKeyDictionary[Any, int] = WeakKeyDictionary()
 class Allowance:
     """Refuses what cannot fit, thins the run in time, and lets go of the past to make room."""
 
-    def __init__(self, workspace: Workspace, limit: int) -> None:
-        self.workspace, self.limit = workspace, limit
+    def __init__(
+        self, workspace: Workspace, limit: int, pinned: Callable[[], list[Run]] = list
+    ) -> None:
+        self.workspace, self.limit, self._pinned = workspace, limit, pinned
         self._own_budgets: WeakKeyDictionary[Run, int] = WeakKeyDictionary()
         workspace.admit = self._admit
         workspace.listeners.insert(0, self._on_edit)
@@ -36,7 +38,8 @@ class Allowance:
         runs = [(workspace.setup, workspace.run)]
         runs += [(kept.setup, kept.run) for kept in workspace.earlier_runs if kept.run]
         tables = _bytes_of_data({workspace.setup.data, *workspace.remembered_data()})
-        return tables + sum(_bytes_to_run(setup) + _bytes_of_draws(run) for setup, run in runs)
+        own = sum(_bytes_to_run(setup) + _bytes_of_draws(run) for setup, run in runs)
+        return tables + own + self._bytes_pinned([run for _, run in runs])
 
     @property
     def largest_upload(self) -> int:
@@ -60,10 +63,17 @@ class Allowance:
                 "server with more --memory."
             )
 
+    def _bytes_pinned(self, counted: list[Any]) -> int:
+        """A pinned run shares its draws with the run that it was copied from, for a while."""
+        shared = {id(run.progress.table.room) for run in counted if isinstance(run, Run)}
+        tables = {id(run.progress.table.room): run for run in self._pinned()}
+        return sum(_bytes_of_draws(run) for key, run in tables.items() if key not in shared)
+
     def _make_room(self) -> str:
         workspace, run, lost = self.workspace, self.workspace.run, []
         if isinstance(run, Run):
-            room = max(self.limit - _bytes_needed(workspace.setup, None), 0)
+            taken = _bytes_needed(workspace.setup, None) + self._bytes_pinned([run])
+            room = max(self.limit - taken, 0)
             own = self._own_budgets.setdefault(run, run.memory_budget)
             run.memory_budget = min(own, int(room * _SHARE_FOR_DRAWS))
         elif workspace.runner.playing and _bytes_needed(workspace.setup, run) > self.limit:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import logging
 import threading
 import time
-from collections.abc import Hashable
 from pathlib import Path
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -120,6 +119,7 @@ class Autosave:
         setup = self.workspace.setup
         self._title = f"{setup.data.name if setup.data else 'No data'}: {setup.shape}"
 
-    def _state(self) -> Hashable:
+    def _state(self) -> tuple[object, ...]:
         run = self.workspace.run
-        return self.workspace.revision, run.iteration, id(getattr(run, "laplace", None))
+        extras = getattr(run, "chosen_burn_in", None), id(getattr(run, "laplace", None))
+        return run, self.workspace.setup, run.iteration, extras

@@ -126,6 +126,11 @@ def _run_parser() -> _Parser:
         help="stop after this many more (default: 1000, or what an FBM file says)",
     )
     add(
+        "--until-converged",
+        action="store_true",
+        help="stop when it has converged, is stuck, or --seconds (default: 600) have passed",
+    )
+    add(
         "-o",
         "--output",
         type=Path,

@@ -143,13 +143,15 @@ def test_a_visitor_types_the_secret_or_follows_a_link(serve, visit):
     page = visit(f"{address}#{urlencode({'secret': SECRET})}")
     assert page.url == address
     page.context.clear_cookies()
-    page.reload()
+    page.goto("about:blank")
+    page.goto(f"{address}#a-link")
     page.get_by_label("Secret").fill("a wrong guess")
     page.keyboard.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("not the secret")
     page.get_by_label("Secret").fill(SECRET)
     page.keyboard.press("Enter")
     expect(page.get_by_role("button", name="Step", exact=True)).to_be_visible()
+    assert page.url == f"{address}#a-link"
 
 
 @has_signals

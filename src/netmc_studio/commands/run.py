@@ -11,6 +11,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from netmc_studio.commands.tables import given
 from netmc_studio.commands.terminal import say, warn
 from netmc_studio.commands.work import Work, work_for
 from netmc_studio.data.phrases import counted
@@ -24,6 +25,8 @@ SECONDS_TO_CONNECT = 10
 
 
 def main(options: Namespace) -> None:
+    if options.until_converged and options.iterations is not None:
+        raise InputError("--until-converged is limited by --seconds, and not by --iterations.")
     work = work_for(options)
     run, output = work.run, _output(options, work)
     check_writable(output)
@@ -31,7 +34,10 @@ def main(options: Namespace) -> None:
         _introduce(work)
         try:
             with _on_stop_signals(signal.default_int_handler), _saving_meanwhile(run, output):
-                run.sample(work.iterations, seconds=work.seconds, executor=executor)
+                if options.until_converged:
+                    run.sample_until_converged(**given(options, "seconds"), executor=executor)
+                else:
+                    run.sample(work.iterations, seconds=work.seconds, executor=executor)
         except BaseException:
             if run.iteration:
                 _save(run, output)
@@ -138,6 +144,6 @@ def _report(run: Run) -> None:
     if run.data is not None and run.data.n_test:
         say("Test score: " + ", ".join(f"{name} {own:.4g}" for name, own in run.score().items()))
     diagnosis = run.diagnose()
-    say(f"Verdict:    {diagnosis.verdict} (R-hat {diagnosis.rhat:.3f}, ESS {diagnosis.ess:,.0f})")
+    say(f"Verdict:    {diagnosis.headline}")
     for reason in diagnosis.reasons:
         say(f"- {reason}")

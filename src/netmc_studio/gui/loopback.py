@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 import panel as pn
 from panel.io.server import Server, get_server
+from tornado.websocket import WebSocketClosedError
 
 from netmc_studio.errors import InputError
 
@@ -77,7 +78,13 @@ def _server(page: Callable[[], Any], host: str, port: int, **options: Any) -> Se
     )
     if signal.getsignal(signal.SIGINT) is not on_ctrl_c:  # Panel's handler halts the event loop.
         signal.signal(signal.SIGINT, on_ctrl_c)
+    asyncio.get_running_loop().set_exception_handler(_report_unless_a_page_closed)
     return server
+
+
+def _report_unless_a_page_closed(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    if not isinstance(context.get("exception"), WebSocketClosedError):
+        loop.default_exception_handler(context)
 
 
 async def shut_down(server: Server) -> None:

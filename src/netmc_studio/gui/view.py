@@ -36,6 +36,10 @@ _PAGE = """{% extends base %}
 {% block postamble %}
 <link rel="icon" href="data:,">
 <style>{{ theme | safe }}</style>
+<script>
+// A browser may deny storage to a notebook's frame, and then even looking at it throws.
+try { localStorage; } catch { Object.defineProperty(window, "localStorage", { value: {} }); }
+</script>
 {% if cookie %}<script>document.cookie = {{ cookie | tojson }};</script>{% endif %}
 {% endblock %}
 {% block contents %}<div class="nm-page">{{ embed(roots.content) }}</div>{% endblock %}"""

@@ -20,6 +20,7 @@ from netmc_studio.autosave import Autosave
 from netmc_studio.errors import InputError
 from netmc_studio.examples import EXAMPLES
 from netmc_studio.files.shelf import MOST_DAYS, MOST_SAVES_EACH, Save, Shelf, owner_of
+from netmc_studio.gui.compare_pins import pins_of
 from netmc_studio.gui.menus import Item
 from netmc_studio.gui.page import Page
 from netmc_studio.gui.results_view import Job
@@ -107,7 +108,9 @@ class Visitors:
                 raise InputError("This server is full. Reload the page when someone has left.")
             self._free(absent.pop(0))
         workspace = self._new_workspace()
-        allowance = Allowance(workspace, self._limit(newcomers=1))
+        allowance = Allowance(
+            workspace, self._limit(newcomers=1), lambda: [pin.run for pin in pins_of(workspace)]
+        )
         autosave = self.shelf and Autosave(workspace, self.shelf, owner_of(name))
         self.by_name[name] = Visitor(workspace, allowance, autosave)
         return self.by_name[name]
@@ -130,7 +133,7 @@ class Visitors:
     def tend(self) -> None:
         for name, visitor in list(self.by_name.items()):
             waited = 0 if visitor.pages else time.monotonic() - visitor.left_at
-            is_untouched = not (visitor.workspace.revision or visitor.workspace.started)
+            is_untouched = not (visitor.workspace.can_undo or visitor.workspace.started)
             if visitor.is_saved and waited > (0 if is_untouched else SECONDS_UNTIL_FREED):
                 self._free(name)
         self._save_what_is_due()
@@ -194,16 +197,14 @@ class Visitors:
         workspace, own = visitor.workspace, self._put_away.pop(name, None)
         if not visitor.is_greeted:
             inherited, self._unclaimed, visitor.is_greeted = self._unclaimed, set(), True
-            saves = [
-                save
-                for save in self.shelf.saves()
-                if save.path in inherited or (save.owner == owner_of(name) and save.path != own)
-            ]
+            owner, every = owner_of(name), self.shelf.saves()
+            saves = [save for save in every if save.path in inherited or save.owner == owner]
             workspace.saved_earlier = _items(visitor, saves[:MOST_SAVES_EACH])
+            if saves:
+                workspace.announce(workspace.notice)  # so that History lists them
             if own:
                 await _open(visitor, own, is_own=True)
-            elif saves:
-                workspace.announce(workspace.notice)
+            elif saves and not workspace.can_undo:
                 page.offer([Item(*one) for one in workspace.saved_earlier])
 
 
@@ -224,7 +225,8 @@ async def _open(visitor: Visitor, path: Path, is_own: bool = False) -> None:
     assert visitor.autosave is not None
     try:
         opened = await asyncio.to_thread(open_path, path)
-        visitor.autosave.open(opened.work, path if is_own else None)
+        if not (is_own and visitor.workspace.can_undo):  # A link may have opened meanwhile.
+            visitor.autosave.open(opened.work, path if is_own else None)
     except InputError as error:
         visitor.workspace.announce(f"That work cannot be opened. {error}")
 
