@@ -24,6 +24,7 @@ SHAPES = {
     "20 classes": (3000, 16, 20, None),
 }
 ITERATIONS = 30
+IMPORTS = {"import": "import netmc_studio", "with Run": "from netmc_studio import Run"}
 
 
 def write_table(path, cases, inputs, classes):

@@ -99,16 +99,18 @@ def _state_with_sigmas(layout: Layout, sigmas: dict[str, float]) -> np.ndarray:
 def _dispersed_state(problem: Problem, random: np.random.Generator) -> np.ndarray:
     layout, network = problem.layout, problem.model.network
     lively = {g.name: _lively_sigma(problem, network, g) for g in network.groups}
-    sigmas = {}
+    sigmas, widest = {}, {}
     for group in network.groups:
         # A firm prior keeps its sigma near the width, and a vague one has no say.
         say = 1 - 1 / (1 + (group.prior.alphas[0] / 8) ** 2)
         centre = group.width**say * (ROOM * lively[group.name]) ** (1 - say)
         sigmas[group.name] = centre * math.exp(0.4 * (1 - say) * random.normal())
+        # A firm prior's own spread can reach modes that small weights would miss.
+        widest[group.name] = lively[group.name] * 10**say
     state = _state_with_sigmas(layout, sigmas)
     for name, weights in layout.unpack(state[layout.weights]).items():
         own = state[layout.precisions][layout.units[name]] ** -0.5
-        spread = np.minimum(own[:, None] if weights.ndim == 2 else own, lively[name])
+        spread = np.minimum(own[:, None] if weights.ndim == 2 else own, widest[name])
         weights[:] = spread * random.normal(size=weights.shape)
     return state
 

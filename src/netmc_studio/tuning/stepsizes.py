@@ -1,9 +1,9 @@
 """One correction of a sequence's stepsizes, from how often each block's moves were accepted."""
 
 import math
+from statistics import NormalDist
 
 import numpy as np
-from scipy.special import ndtri
 
 from netmc_studio.operations.sequence import Block, Sequence
 from netmc_studio.sampling.statistics import OperationStats, operation_stats
@@ -38,4 +38,5 @@ def _correction(block: Block, stats: OperationStats) -> float:
     target = DYNAMIC_TARGET if dynamic else RANDOM_WALK_TARGET
     acceptance = min(max(stats.acceptance, 1e-6), 1 - 1e-6)
     # A trajectory's acceptance falls off a cliff, so it gets less than the formula asks for.
-    return (ndtri(target / 2) / ndtri(acceptance / 2)) ** (0.3 if dynamic else 1)
+    quantile = NormalDist().inv_cdf
+    return (quantile(target / 2) / quantile(acceptance / 2)) ** (0.3 if dynamic else 1)
