@@ -35,7 +35,7 @@ class Allowance:
     @property
     def held(self) -> int:
         workspace = self.workspace
-        runs = [(workspace.setup, workspace.run)]
+        runs: list[tuple[Any, Any]] = [(workspace.setup, workspace.run)]
         runs += [(kept.setup, kept.run) for kept in workspace.earlier_runs if kept.run]
         tables = _bytes_of_data({workspace.setup.data, *workspace.remembered_data()})
         own = sum(_bytes_to_run(setup) + _bytes_of_draws(run) for setup, run in runs)

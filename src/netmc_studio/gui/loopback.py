@@ -4,10 +4,10 @@ import asyncio
 import secrets
 import signal
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from concurrent.futures import Future
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import panel as pn
 from panel.io.server import Server, get_server
@@ -20,8 +20,6 @@ LEAST_SECRET_LENGTH = 8
 _LETTERS_OF_SECRETS = "abcdefghjkmnpqrstuvwxyz23456789"  # none that looks like another
 # Without pings that must be answered, a laptop whose lid was shut would seem connected.
 _SECONDS_BETWEEN_PINGS = 20
-
-Outcome = TypeVar("Outcome")
 
 
 def new_secret() -> str:
@@ -120,7 +118,7 @@ class LoopThread:
         self._thread.start()
         self._loop, self._done = started.result()
 
-    def call(self, function: Callable[[], Outcome | Awaitable[Outcome]]) -> Outcome:
+    def call(self, function: Callable[[], Any]) -> Any:
         """Call a function or a coroutine function there, and wait for its result."""
 
         async def outcome() -> Any:

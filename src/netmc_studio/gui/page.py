@@ -1,7 +1,7 @@
 """One browser page: the app, and over it what the server has to say."""
 
 from collections.abc import Callable, Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import panel as pn
 import param
@@ -54,7 +54,7 @@ class Page:
         if self._offers:
             self.offer(())
 
-    def _take_offer(self, message: param.parameterized.Event) -> None:
+    def _take_offer(self, message: Any) -> None:
         chosen = [item for index, item in enumerate(self._offers) if index == message.data]
         self.withdraw_offers()
         for item in chosen:

@@ -2,17 +2,20 @@
 
 from collections.abc import Callable
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import panel as pn
 
-_by_page: WeakKeyDictionary[Any, Callable[[], int]] = WeakKeyDictionary()
+_by_page: dict[Any, Callable[[], int]] = {}
 
 
 def limit_uploads(most_bytes: Callable[[], int]) -> None:
     page = pn.state.curdoc
+
+    def forget(_session: object) -> None:
+        del _by_page[page]
+
     _by_page[page] = most_bytes
-    pn.state.on_session_destroyed(lambda _: _by_page.pop(page, None))
+    pn.state.on_session_destroyed(forget)
 
 
 def upload_limit(otherwise: int) -> int:

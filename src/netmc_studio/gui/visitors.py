@@ -76,7 +76,8 @@ class Visitors:
         self.memory = psutil.virtual_memory().total // 2 if memory is None else memory
         self.by_name: dict[str, Visitor] = {}
         self._seats = most if is_class else 1
-        self._unclaimed = set() if is_class or not shelf else {s.path for s in shelf.saves()}
+        self._earlier = set() if is_class or not shelf else {save.path for save in shelf.saves()}
+        self._first_name = ""
         self._put_away: dict[str, Path] = {}
         self._saving: Job | None = None
         self._pruned_at = float("-inf")
@@ -84,7 +85,6 @@ class Visitors:
 
     def page(self) -> pn.Template:
         name = pn.state.cookies.get(COOKIE) or secrets.token_urlsafe(32)
-        name = name if name.replace("-", "").replace("_", "").isalnum() else owner_of(name)
         try:
             visitor = self.arrive(name)
         except InputError as error:
@@ -111,7 +111,7 @@ class Visitors:
         allowance = Allowance(
             workspace, self._limit(newcomers=1), lambda: [pin.run for pin in pins_of(workspace)]
         )
-        autosave = self.shelf and Autosave(workspace, self.shelf, owner_of(name))
+        autosave = Autosave(workspace, self.shelf, owner_of(name)) if self.shelf else None
         self.by_name[name] = Visitor(workspace, allowance, autosave)
         return self.by_name[name]
 
@@ -196,7 +196,8 @@ class Visitors:
             return
         workspace, own = visitor.workspace, self._put_away.pop(name, None)
         if not visitor.is_greeted:
-            inherited, self._unclaimed, visitor.is_greeted = self._unclaimed, set(), True
+            self._first_name, visitor.is_greeted = self._first_name or name, True
+            inherited = self._earlier if name == self._first_name else ()
             owner, every = owner_of(name), self.shelf.saves()
             saves = [save for save in every if save.path in inherited or save.owner == owner]
             workspace.saved_earlier = _items(visitor, saves[:MOST_SAVES_EACH])
