@@ -75,6 +75,16 @@ def test_awkward_shapes_start_cleanly(cases, inputs, classes, seed):
     assert run.trace("log_likelihood").min() > guessing
 
 
+@pytest.mark.parametrize("unit", [1e-3, 1e7])
+def test_survival_starts_cleanly_in_any_unit_of_time(unit):
+    random = np.random.default_rng(0)
+    x = random.normal(size=200)
+    data = nm.Data(x, unit * random.exponential(np.exp(-x)))
+    run = nm.Run(nm.Model.suggest(data, likelihood="survival"), data, seed=1).sample(30)
+    truth = -200 * (1 + np.log(unit)) + x.sum()
+    assert run.trace("log_likelihood").mean(axis=1) == pytest.approx([truth] * 4, abs=45)
+
+
 def test_the_band_widens_in_a_gap():
     random = np.random.default_rng(0)
     x = np.concatenate([random.uniform(-3, -1, 40), random.uniform(1, 3, 40)])

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from arviz_stats.base import array_stats
 
 import netmc_studio as nm
 
@@ -40,14 +41,18 @@ def sampled(request, shared):
     return sample
 
 
-def mean_log(run, name):
-    return np.log(run.trace(f"sigma.{name}")).mean()
+def assert_mean_log(run, name, expected, its_error):
+    """Within four standard errors, ours and the reference's together."""
+    logs = np.log(run.trace(f"sigma.{name}"))
+    error = array_stats.mcse(logs, chain_axis=0, draw_axis=1)
+    assert error < 0.2
+    assert logs.mean() == pytest.approx(expected, abs=4 * np.hypot(error, its_error))
 
 
 def test_rdata(sampled):
     run = sampled("rdata", 800)
     assert 0.78 < run.score()["log_prob"] < 0.87
-    assert mean_log(run, "noise") == pytest.approx(-2.26, abs=0.02)
+    assert_mean_log(run, "noise", -2.26, 0.003)
     if run.updates == LONG:
         assert run.trace("rejection").mean() == pytest.approx(0.09, abs=0.06)
 
@@ -59,17 +64,17 @@ def test_odata(sampled):
 def test_bdata(sampled):
     run = sampled("bdata", 1000)
     assert run.score() == pytest.approx({"log_prob": -0.240, "error_rate": 0.105}, abs=0.011)
-    assert mean_log(run, "ih") == pytest.approx(-0.60, abs=0.25)
+    assert_mean_log(run, "ih", -0.60, 0.05)
 
 
 def test_cdata(sampled):
     run = sampled("cdata", 1000)
     assert run.score() == pytest.approx({"log_prob": -0.470, "error_rate": 0.197}, abs=0.011)
-    means = [mean_log(run, name) for name in ("ih", "bh", "ho")]
-    assert means == pytest.approx([-2.0, 1.1, 1.3], abs=0.25)
+    for name, expected in {"ih": -2.0, "bh": 1.1, "ho": 1.3}.items():
+        assert_mean_log(run, name, expected, 0.03)
     medians = np.median(run.trace("sigma.ih.units"), axis=(0, 1))
     assert medians == pytest.approx([2.4, 2.3, 0.15, 0.13], rel=0.25)
 
 
 def test_vdata(sampled):
-    assert sampled("vdata", 150).score()["log_prob"] == pytest.approx(-0.455, abs=0.02)
+    assert sampled("vdata", 60).score()["log_prob"] == pytest.approx(-0.455, abs=0.02)

@@ -10,7 +10,6 @@ import numpy as np
 from netmc_studio.operations import advice
 from netmc_studio.progress import uses
 from netmc_studio.sampling.statistics import OperationStats, operation_stats
-from netmc_studio.tuning.stepsizes import step_argument
 
 if TYPE_CHECKING:
     from netmc_studio.operations.sequence import Path
@@ -85,7 +84,7 @@ def slow_updates(run: Run) -> Iterator[str]:
     for found in (*advice.missing_negate(sequence), *advice.missing_direction(sequence)):
         yield f"{found.problem} {found.remedy} in the updates."
     for path, own in _measured(run).items():
-        if not progress.tuning and own.rejection < _LOW_REJECTION and step_argument(sequence[path]):
+        if not progress.tuning and own.rejection < _LOW_REJECTION and sequence[path].step_argument:
             yield f"{own.name} hardly ever rejects: its stepsize is needlessly small. Press Tune."
     if (changed := progress.changes[-1][0]) > run.burn_in:
         yield (

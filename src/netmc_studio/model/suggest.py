@@ -32,8 +32,10 @@ def suggest(data: "Data", hidden: Sequence[int] | None, likelihood: str | None) 
         raise InputError("'hidden' is a list of layer sizes, such as [16] or [20, 10].")
     check_depth(len(hidden))
     sizes = [inputs, *hidden, outputs]
+    # Times are not standardised, so a log hazard may lie far from zero.
+    special = {"bo": Prior(10.0)} if chosen.kind == "survival" else {}
     priors = [
-        f"{name}={suggest_prior(place, sizes)}"
+        f"{name}={special.get(name) or suggest_prior(place, sizes)}"
         for name, place in places(len(hidden)).items()
         if place.kind == "bias" or place.source == place.destination - 1
     ]

@@ -10,7 +10,6 @@ from netmc_studio.operations.parse import parse_updates
 from netmc_studio.operations.sequence import Block, Path, Sequence
 
 HIGH_REJECTION = 0.9
-_STEP_ARGUMENTS = ("factor", "step")
 _TAILS = "the noise's tails"
 _UPPER_LEVELS = ("upper-hyper", "upper-noise")
 _SIGMA_LEVELS = ("lower-hyper", "lower-noise", *_UPPER_LEVELS)
@@ -134,7 +133,7 @@ def missing_direction(sequence: Sequence) -> Iterator[Advice]:
 def high_rejection(sequence: Sequence, rejection: Mapping[Path, float]) -> Iterator[Advice]:
     for path, block in sequence.active():
         rate = rejection.get(path, 0)
-        name = next((name for name in _STEP_ARGUMENTS if name in block.named_values), None)
+        name = block.step_argument
         if rate >= HIGH_REJECTION and name:
             # When every move fails there is no telling how far off the stepsize is.
             smaller = float(f"{block[name] / (4 if rate > 0.99 else 2):.2g}")

@@ -56,6 +56,12 @@ class Block:
             named[declared] = float(value)
         return replace(self, values=tuple(named.values()))
 
+    @property
+    def step_argument(self) -> str | None:
+        """The name of its stepsize, if it has one that its rejections can tune."""
+        named = (name for name in ("factor", "step") if name in self.named_values)
+        return next(named, None) if self.operation.rejects else None
+
     def is_set(self, name: str) -> bool:
         """Whether there is such an argument, with a value other than its default."""
         arguments = self.operation.arguments

@@ -105,13 +105,18 @@ def _dispersed_state(problem: Problem, random: np.random.Generator) -> np.ndarra
         say = 1 - 1 / (1 + (group.prior.alphas[0] / 8) ** 2)
         centre = group.width**say * (ROOM * lively[group.name]) ** (1 - say)
         sigmas[group.name] = centre * math.exp(0.4 * (1 - say) * random.normal())
-        # A firm prior's own spread can reach modes that small weights would miss.
-        widest[group.name] = lively[group.name] * 10**say
+        # A firm prior's own spread reaches modes that small weights would miss. But the outputs
+        # start small: a large log hazard is too stiff a place to leave.
+        is_hidden = group.destination <= network.n_hidden
+        widest[group.name] = lively[group.name] * (10**say if is_hidden else 0.5)
     state = _state_with_sigmas(layout, sigmas)
     for name, weights in layout.unpack(state[layout.weights]).items():
         own = state[layout.precisions][layout.units[name]] ** -0.5
         spread = np.minimum(own[:, None] if weights.ndim == 2 else own, widest[name])
         weights[:] = spread * random.normal(size=weights.shape)
+        if name == "bo" and problem.model.likelihood.kind == "survival":
+            events, exposure = problem.cases.targets.sum(axis=1, dtype=float)
+            weights += math.log((events + 1) / exposure) if 0 < exposure < math.inf else 0
     return state
 
 

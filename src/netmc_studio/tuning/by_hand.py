@@ -8,7 +8,7 @@ from netmc_studio.errors import InputError
 from netmc_studio.operations.sequence import Sequence
 from netmc_studio.sampling.batches import Batches
 from netmc_studio.sampling.sampler import compile_sequence, parsed
-from netmc_studio.tuning.stepsizes import adjusted, step_argument
+from netmc_studio.tuning.stepsizes import adjusted
 
 if TYPE_CHECKING:
     from netmc_studio.run import Run
@@ -22,7 +22,7 @@ MOST_STEPS = 5000  # in a trial iteration
 def tune_stepsizes(run: "Run", updates: str) -> str:
     """The same updates with better stepsizes, found on copies of the run's chains."""
     sequence = parsed(updates)
-    if not any(step_argument(block) for _, block in sequence.active()):
+    if not any(block.step_argument for _, block in sequence.active()):
         raise InputError("No block here has a stepsize that its rejections can tune.")
     compile_sequence(sequence)
     batches, tasks = Batches(run.problem), run.next_tasks()

@@ -8,22 +8,15 @@ import numpy as np
 from netmc_studio.operations.sequence import Block, Sequence
 from netmc_studio.sampling.statistics import OperationStats, operation_stats
 
-_STEP_ARGUMENTS = ("factor", "step")
 DYNAMIC_TARGET, RANDOM_WALK_TARGET = 0.85, 0.35
 STEP_LIMITS = (1e-12, 100.0)
-
-
-def step_argument(block: Block) -> str | None:
-    """The name of the block's stepsize, if it has one that its rejections can tune."""
-    named = (name for name in _STEP_ARGUMENTS if name in block.named_values)
-    return next(named, None) if block.operation.rejects else None
 
 
 def adjusted(sequence: Sequence, tallies: np.ndarray, most_growth: float) -> Sequence:
     """A stepsize grows by `most_growth` at most, and shrinks by its square at most."""
     for path, stats in operation_stats(sequence, tallies).items():
         block = sequence[path]
-        if (name := step_argument(block)) and stats.proposals:
+        if (name := block.step_argument) and stats.proposals:
             correction = min(max(_correction(block, stats), most_growth**-2), most_growth)
             size = abs(block[name]) * correction
             size = float(f"{min(max(size, STEP_LIMITS[0]), STEP_LIMITS[1]):.3g}")
