@@ -10,6 +10,7 @@ from concurrent.futures import Executor
 from dataclasses import replace
 from functools import cached_property
 from numbers import Real
+from typing import Any
 
 import numpy as np
 from tqdm import tqdm
@@ -83,6 +84,16 @@ class Run(RunResults):
             f"<Run of a {layers} network on {cases}: {self.chains} chains, seed {self.seed}, "
             f"iteration {self.iteration:,}, burn-in {self.burn_in:,}, updates {self.updates!r}>"
         )
+
+    def __getstate__(self) -> dict[str, Any]:
+        """For copies, and for other processes: compiled memory is made again where it is needed."""
+        local = ("_advancing", "_batches", "problem")
+        return {name: value for name, value in vars(self).items() if name not in local}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _advancing=threading.Lock())
+        table = self.progress.table  # its spare rows are the original's to fill
+        self.progress = replace(self.progress, table=replace(table, room=table.rows))
 
     @cached_property
     def problem(self) -> Problem:

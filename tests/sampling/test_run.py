@@ -1,3 +1,5 @@
+import copy
+import pickle
 import subprocess
 import sys
 import threading
@@ -67,6 +69,15 @@ def test_draws_depend_on_the_seed_alone(data, updates, monkeypatch):
     with ThreadPoolExecutor(2) as executor:
         run = nm.Run(MODEL, data, seed=3).sample(25, updates=updates, executor=executor)
     np.testing.assert_array_equal(whole(run), expected)
+
+
+@pytest.mark.parametrize("clone", [copy.copy, lambda run: pickle.loads(pickle.dumps(run))])
+def test_a_copy_goes_its_own_way(data, clone):
+    run = nm.Run(MODEL, data, seed=3).sample(5, updates=HMC)
+    same, other = clone(run), clone(run)
+    run.sample(2), same.sample(2), other.sample(2, updates="heatbath")
+    np.testing.assert_array_equal(whole(run), whole(same))
+    assert not np.array_equal(whole(run), whole(other))
 
 
 def test_a_long_run_is_thinned_evenly_within_its_budget(data):
