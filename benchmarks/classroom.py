@@ -11,12 +11,8 @@ Start the app once beforehand, so that the sampler is compiled.
 import argparse
 import asyncio
 import json
-import os
 import random
 import re
-import subprocess
-import sys
-import tempfile
 import time
 from collections.abc import Iterator
 from typing import Any
@@ -24,6 +20,7 @@ from urllib.parse import urlencode
 
 import numpy as np
 import psutil
+from app_process import running_app
 from tornado.httpclient import AsyncHTTPClient
 from tornado.websocket import websocket_connect
 
@@ -166,16 +163,9 @@ def main() -> None:
     parser.add_argument("--visitors", type=int, default=30)
     parser.add_argument("--seconds", type=float, default=30)
     options, for_the_server = parser.parse_known_args()
-    command = [sys.executable, "-m", "netmc_studio", "--no-browser", "--port", "0", *for_the_server]
-    with tempfile.TemporaryDirectory() as saves:
-        variables = os.environ | {"NETMC_AUTOSAVE": saves, "NETMC_SECRET": SECRET}
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=variables) as server:
-            try:
-                address = re.search(r"http\S+", server.stdout.readline())[0]
-                process = psutil.Process(server.pid)
-                asyncio.run(hold_class(address, process, options.visitors, options.seconds))
-            finally:
-                server.terminate()
+    with running_app(*for_the_server, NETMC_SECRET=SECRET) as (address, server):
+        process = psutil.Process(server.pid)
+        asyncio.run(hold_class(address, process, options.visitors, options.seconds))
 
 
 if __name__ == "__main__":

@@ -6,16 +6,14 @@ It starts the real command on a table and drives it in Chromium. Each time is ta
 page, from the event until the frame after the change is drawn. The target for a drag is 150 ms.
 """
 
-import re
 import shutil
 import statistics
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from app_process import running_app
 from playwright.sync_api import Locator, Page, sync_playwright
 
 SHAPES = [(1, 8), (2, 16), (200, 500)]  # inputs and hidden units
@@ -84,15 +82,11 @@ def main() -> None:
             table = Path(folder, f"{inputs}.csv")
             values = np.random.default_rng(0).normal(size=(200, inputs + 1))
             pd.DataFrame(values).add_prefix("x").to_csv(table, index=False)
-            command = [sys.executable, "-m", "netmc_studio", table, "--no-browser", "--port", "0"]
-            with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-                try:
-                    page = browser.new_page(viewport={"width": 1280, "height": 720})
-                    page.goto(re.search(r"http\S+", server.stdout.readline())[0])
-                    measure(page, inputs, units)
-                    page.close()
-                finally:
-                    server.terminate()
+            with running_app(table) as (address, _):
+                page = browser.new_page(viewport={"width": 1280, "height": 720})
+                page.goto(address)
+                measure(page, inputs, units)
+                page.close()
 
 
 if __name__ == "__main__":

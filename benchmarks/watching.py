@@ -10,10 +10,9 @@ import argparse
 import re
 import shutil
 import statistics
-import subprocess
-import sys
 import time
 
+from app_process import running_app
 from playwright.sync_api import Page, sync_playwright
 
 from netmc_studio.examples import EXAMPLES
@@ -88,19 +87,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=10)
     seconds = parser.parse_args().seconds
-    command = [sys.executable, "-m", "netmc_studio", "--no-browser", "--port", "0"]
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1280, "height": 720})
         page.set_default_timeout(120_000)
         began = time.monotonic()
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-            try:
-                report_start(page, re.search(r"http\S+", server.stdout.readline())[0], began)
-                report_latency(page)
-                report_speed(page, seconds)
-            finally:
-                server.terminate()
+        with running_app() as (address, _):
+            report_start(page, address, began)
+            report_latency(page)
+            report_speed(page, seconds)
 
 
 if __name__ == "__main__":

@@ -37,6 +37,10 @@ DEFAULT_ITERATIONS = 1000
 MAX_SEED = 2**63 - 1
 
 
+class _Bar(tqdm):
+    monitor_interval = 0  # its watchdog thread would outlive the sampling
+
+
 class Run(RunResults):
     """Chains that sample a model's posterior, or with no data its prior.
 
@@ -134,7 +138,9 @@ class Run(RunResults):
         self.prepare()
         deadline = time.monotonic() + (math.inf if seconds is None else seconds)
         total = left if left < checks.MAX_ITERATIONS else None
-        bar = tqdm(desc="Sampling", total=total, unit=" iterations", disable=None, leave=False)
+        bar = _Bar(
+            desc="Sampling", total=total, unit=" iterations", disable=None, leave=False, miniters=1
+        )
         with shared_pool(), bar:
             while left and time.monotonic() < deadline:
                 done = self.advance(left, executor)

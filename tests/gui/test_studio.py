@@ -107,7 +107,7 @@ def test_the_example_in_jupyterlab(lab, browser):
     context.set_default_timeout(120_000)
     context.route(
         re.compile(r"^(?!http://(localhost|127\.0\.0\.1):)"),
-        lambda route: (outside.append((route.request.frame, route.request.url)), route.abort()),
+        lambda route: (outside.append(route.request.url), route.abort()),
     )
     page = context.new_page()
     page.goto(lab)
@@ -162,5 +162,5 @@ def test_the_example_in_jupyterlab(lab, browser):
     names = "import threading, time\ntime.sleep(2)\n[t.name for t in threading.enumerate()]"
     assert re.findall(r"netmc-\w+", execute(app_cell + 2, names)) == ["netmc-server"]
     assert "netmc" not in execute(app_cell + 2, f"studio.close()\n{names}")
-    assert all(asker is page.main_frame for asker, _ in outside)  # and so not the app
+    assert not outside
     context.close()

@@ -9,6 +9,9 @@ from typing import TYPE_CHECKING, Any
 import holoviews as hv
 import holoviews.plotting.bokeh  # registers the backend, with no output in a notebook
 import numpy as np
+from bokeh.models import UIElement
+from panel.io.notebook import patch_inline_stylesheets
+from panel.viewable import Viewable
 
 from netmc_studio.analysis.ensemble import NoDraws, importance_shares, posterior_draws
 from netmc_studio.errors import InputError
@@ -174,7 +177,14 @@ def _displayable(plot: Any) -> Any:
     shell = getattr(builtins, "get_ipython", object)()
     if hasattr(shell, "kernel") and not hv.extension._loaded:
         hv.extension("bokeh", inline=True, logo=False)
+        Viewable._preprocessing_hooks.append(_inline_stylesheets)
     return plot
+
+
+def _inline_stylesheets(_viewable: Any, root: Any) -> None:
+    """HoloViews' wrapper would fetch them from a CDN, whatever `inline` says."""
+    for model in root.select({"type": UIElement}):
+        patch_inline_stylesheets(model)
 
 
 def _plain(text: str) -> str:

@@ -66,8 +66,12 @@ class KernelsView(_BoardView):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, KernelBoard(subject="kernels"))
-        self.board.param.watch(lambda _event: self.show_run(), ["aspect", "picked"])
+        self.board.param.watch(self._redraw, ["aspect", "picked"])
         self.board.on_msg(lambda message: self._toggle(message.data))
+
+    def _redraw(self, *_events: object) -> None:
+        if self.workspace.has_kernels:  # the page may report a size after the switch back
+            self.show_run()
 
     def draw(self, learnt: Learnt) -> None:
         self._offer_inputs(learnt.samples.data)

@@ -1,7 +1,5 @@
 """The shared look of Bokeh figures. All but their glyphs take colours from theme.css."""
 
-from typing import Any
-
 from bokeh.models.annotations.labels import Title
 from bokeh.plotting import figure
 
@@ -28,16 +26,8 @@ def chain_colour(chain: int) -> str:
     return CHAIN_COLOURS[chain % len(CHAIN_COLOURS)]
 
 
-def styled_figure(**options: Any) -> figure:
-    """A figure without tools that fills its box. `options` go to Bokeh's `figure`."""
-    options = {"sizing_mode": "stretch_both", "tools": "", "toolbar_location": None, **options}
-    plot = figure(**options)
-    apply_style(plot)
-    return plot
-
-
 def apply_style(plot: figure) -> None:
-    """Style a figure made elsewhere, such as by HoloViews. Call it after adding any legend."""
+    """Style a figure that HoloViews made. Call it after adding any legend."""
     plot.update(background_fill_color=None, border_fill_color=None, outline_line_color=None)
     if isinstance(plot.title, Title):
         plot.title.update(
