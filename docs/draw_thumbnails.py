@@ -7,7 +7,7 @@ from PIL import Image, ImageColor, ImageDraw
 
 import netmc_studio as nm
 from netmc_studio.analysis.ensemble import Ensemble
-from netmc_studio.gui import charts, compare_charts, laplace_charts
+from netmc_studio.gui import compare_charts, laplace_charts
 from netmc_studio.gui.charts import Band, Bars, Chart, Lines, Points, Scale
 from netmc_studio.gui.compare_pins import COLOURS, Entry
 from netmc_studio.gui.coupling_view import distance_chart
@@ -58,12 +58,11 @@ def first_and_last(runs):
     return [fit_chart(runs[0]), fit_chart(runs[-1])]
 
 
-def few_draws(runs):
+def functions(runs):
     def sample(run):
         chart = fit_chart(run)
-        draws = next(own for own in chart.layers if np.ndim(getattr(own, "y", 0)) == 2)
-        lines = [Lines(draws.x, y, chain_colour(k), width=1.2) for k, y in enumerate(draws.y[::7])]
-        return Chart("", chart.x, Scale.around("", draws.y[::7]), tuple(lines))
+        mean = next(own for own in chart.layers if own.label == "mean")
+        return Chart("", chart.x, Scale.around("", mean.y), (mean,))
 
     return [sample(run) for run in runs[1:]]
 
@@ -109,16 +108,13 @@ def laplace(runs):
 def kernels(runs):
     setup, plane = runs[-1].setup, Plane(runs[-1].setup.data, (0, 1))
     chart = plane.kernel_chart(runs[-1].net.learnt, setup.samples.enabled, WIDTH / HEIGHT)
-    return [replace(chart, layers=tuple(own for own in chart.layers if _is_plain(own)))]
-
-
-def _is_plain(layer):
-    return type(layer) in (charts.Lines, charts.Points)
+    drawn = tuple(own for own in chart.layers if type(own) in (Lines, Points))
+    return [replace(chart, layers=drawn)]
 
 
 PICTURES = {
     "01-prior-to-posterior": lambda runs: first_and_last(runs[1:]),
-    "02-wide-networks": few_draws,
+    "02-wide-networks": functions,
     "03-gap": lambda runs: [fit_chart(runs[0])],
     "04-metropolis-and-hmc": traces("log_likelihood"),
     "05-stepsize": traces("log_likelihood"),

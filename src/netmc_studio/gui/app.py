@@ -10,7 +10,7 @@ from panel.viewable import Viewable
 from netmc_studio.gui.kernel_places import ByKind
 from netmc_studio.gui.lesson_view import LessonView
 from netmc_studio.gui.monitor import KERNEL_TABS, TABS, Monitor
-from netmc_studio.gui.view import THEME, Refresher, View, is_written, view_class
+from netmc_studio.gui.view import THEME, Refresher, View, view_class
 from netmc_studio.workspace import Workspace
 
 # What goes where. Views in the top bar and in headings take their natural size.
@@ -46,7 +46,7 @@ def import_views() -> None:
     """A component works in a page only if it was defined before the page loaded."""
     names = [*PANELS.values(), *FOR_KERNELS.values(), *(name for _, name in BARS)]
     names += [tab.view for tab in (TABS | KERNEL_TABS).values()]
-    for name in filter(is_written, filter(None, names)):
+    for name in filter(None, names):
         view_class(name)
 
 
@@ -76,11 +76,9 @@ class App(View):
         super().__init__(workspace)
         import_views()
         self._monitor = Monitor(workspace)
-        self._panels = {
-            title: _make(name, workspace) for title, name in PANELS.items() if is_written(name)
-        }
+        self._panels = {title: _make(name, workspace) for title, name in PANELS.items()}
         self._panels["Monitor"] = self._monitor
-        small = [(place, _make(name, workspace)) for place, name in BARS if is_written(name)]
+        small = [(place, _make(name, workspace)) for place, name in BARS]
         small.append(("lesson", LessonView(workspace, self._monitor)))
         self._course: object = None
         self._always_visible = [view for _, view in small]

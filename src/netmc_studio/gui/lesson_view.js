@@ -2,7 +2,7 @@
 export function render({ model, el }) {
   const note = (label, text) => text && h("p", { tabindex: 0 }, h("b", {}, `${label} `), text);
   const variant = (name) =>
-    h("button", { key: name, "aria-pressed": name === model.current, onclick: () => model.send_msg(["choose", name]) },
+    h("button", { key: name, "aria-pressed": name ? name === model.current : null, onclick: () => model.send_msg(["choose", name]) },
       name || "Start again");
   const strip = ({ title, watch, then }) =>
     h("aside", { "aria-label": "Lesson" },

@@ -1,4 +1,4 @@
-"""Passing a set-up on, as a link or as a lesson file, and opening the link that brought a visitor."""
+"""Passing a set-up on, as a link or as a lesson file, and opening the link in the address."""
 
 import asyncio
 import re

@@ -7,7 +7,7 @@ import panel as pn
 import param
 from panel.custom import JSComponent
 
-from netmc_studio.gui.view import THEME, View, is_written, view_class
+from netmc_studio.gui.view import THEME, View, view_class
 from netmc_studio.workspace import Setup, Workspace
 
 
@@ -69,11 +69,7 @@ class Monitor(View):
 
     def show_setup(self) -> None:
         setup = self.workspace.setup
-        self.tabs.titles = [
-            title
-            for title, tab in self._tabs.items()
-            if tab.applies(setup) and is_written(tab.view)
-        ]
+        self.tabs.titles = [title for title, tab in self._tabs.items() if tab.applies(setup)]
         if self.tabs.chosen not in self.tabs.titles:
             self.tabs.chosen = self.tabs.titles[0]
 

@@ -7,7 +7,6 @@ import logging
 import time
 from functools import partial
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -66,10 +65,6 @@ class View:
 
     def close(self) -> None:
         """Called when the page has gone. Stop any thread that the view started."""
-
-
-def is_written(name: str) -> bool:
-    return find_spec(f"{__package__}.{name.partition('.')[0]}") is not None
 
 
 def view_class(name: str) -> type[View]:

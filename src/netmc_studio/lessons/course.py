@@ -8,7 +8,7 @@ from netmc_studio.errors import InputError
 from netmc_studio.lessons.lesson import Guide, Lesson
 from netmc_studio.lessons.links import INSTEAD
 from netmc_studio.lessons.sources import is_made_in_app
-from netmc_studio.workspace import KERNEL_SPEED, Workspace
+from netmc_studio.workspace import KERNEL_SPEED, Attempt, Workspace
 
 
 class Course:
@@ -56,6 +56,7 @@ class Course:
 
 def begin(workspace: Workspace, lesson: Lesson, notice: str = "") -> None:
     """Open its first set-up, paused, as one undo step."""
+    workspace.admit(Attempt(lesson.first))
     workspace.runner.pause()
     end(workspace)
     workspace.open(lesson.first, notice)

@@ -24,6 +24,7 @@ from netmc_studio.workspace import Setup
 FORMAT, VERSION, SUFFIX = "netmc-lesson", 1, ".lesson.json"
 MAX_BYTES = 100_000_000
 MAX_STAGES = 100
+MAX_ROWS_OF_VARIANTS = 1_000_000
 Kind = TypeVar("Kind")
 
 
@@ -85,6 +86,9 @@ def _setups(
         setups[name] = _setup(
             shared | own | {"data": _data(own["data"]) if "data" in own else data}
         )
+        tables = {setup.data for setup in setups.values() if setup.data}
+        if len(tables) > 1 and sum(table.n_train for table in tables) > MAX_ROWS_OF_VARIANTS:
+            raise ValueError(f"its variants' tables have over {MAX_ROWS_OF_VARIANTS:,} rows in all")
     return setups
 
 
@@ -122,7 +126,7 @@ def _built(kind: type[Kind], values: dict[str, Any], **ready: Any) -> Kind:
 
 def _fields_of(setup: Setup | KernelSetup) -> dict[str, Any]:
     values = {field.name: getattr(setup, field.name) for field in fields(setup)}
-    values["data"] = values.pop("data") and describe(setup.data)  # type: ignore[arg-type]
+    values["data"] = describe(setup.data) if setup.data else None
     if isinstance(setup, KernelSetup):
         return values | {"rates": asdict(setup.rates)}
     model = values.pop("model")

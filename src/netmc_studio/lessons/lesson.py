@@ -19,7 +19,7 @@ PANELS = ("Data", "Network", "Fit", "Updates", "Monitor")
 
 @dataclass(frozen=True)
 class Guide:
-    """What a lesson says and shows. `picks` sets drop-downs of the Monitor's `tab`, by their labels.
+    """What a lesson says and shows. `picks` sets drop-downs of the Monitor's `tab`, by label.
     With `iterations`, Run takes each variant in turn that far, at `speed` iterations a second."""
 
     title: str = ""

@@ -26,10 +26,10 @@ class Generated:
 
     def data(self) -> Data:
         data = generate(self.generator, self.size, self.noise, self.seed)
-        if self.choices is None:
+        if self.choices is None and self.test_cases:
             return data
         test_sheet = data.cases.test_sheet if self.test_cases else None
-        return build_data(data.cases.sheet, self.choices, test_sheet)
+        return build_data(data.cases.sheet, self.choices or data.choices, test_sheet)
 
 
 @dataclass(frozen=True)
@@ -84,8 +84,8 @@ def _generated(data: Data) -> Generated | None:
     if test_sheet and not test_sheet.frame.equals(fresh.cases.test_sheet.frame):
         return None
     choices = None if test_sheet and data.choices == fresh.choices else data.choices
-    settings = (recipe[name] for name in ("name", "size", "noise", "seed"))
-    return Generated(*settings, choices, test_sheet is not None)  # type: ignore[call-arg]
+    name, size, noise, seed = (recipe[key] for key in ("name", "size", "noise", "seed"))
+    return Generated(name, size, noise, seed, choices, test_sheet is not None)
 
 
 def _without_paths(data: Data) -> Data:
