@@ -2,11 +2,12 @@ import io
 
 import numpy as np
 import panel as pn
+from bokeh.plotting import figure
 from PIL import Image
 from playwright.sync_api import expect
 
 from netmc_studio.examples import EXAMPLES
-from netmc_studio.gui.plots import apply_style, styled_figure
+from netmc_studio.gui.plots import apply_style
 from netmc_studio.gui.view import View
 from netmc_studio.workspace import Workspace
 
@@ -14,7 +15,7 @@ from netmc_studio.workspace import Workspace
 class TitledFigure(View):
     def __init__(self, workspace):
         super().__init__(workspace)
-        plot = styled_figure(title="A title", x_axis_label="An axis")
+        plot = figure(title="A title", x_axis_label="An axis", sizing_mode="stretch_both")
         plot.line([0, 1], [0, 1], line_color="black", legend_label="A line")
         apply_style(plot)
         self.panel = pn.pane.Bokeh(plot, sizing_mode="stretch_both")
