@@ -14,7 +14,9 @@ from netmc_studio.data.reading import data_for_app
 from netmc_studio.files.fbm.reading import CommandFile, Script, read_script
 from netmc_studio.files.forms import beginning_of, form_of
 from netmc_studio.files.run_file import load
-from netmc_studio.mlnet import KernelRun, MLNet
+from netmc_studio.lessons import course, document
+from netmc_studio.lessons.lesson import Lesson
+from netmc_studio.mlnet import KernelRun, KernelSetup, MLNet
 from netmc_studio.run import Run
 from netmc_studio.sampling.table import MEMORY_BUDGET
 from netmc_studio.workspace import Setup, Workspace
@@ -27,8 +29,9 @@ if TYPE_CHECKING:
 class Opened:
     """`work` is what a Workspace takes. `notice` is for the user, and may be empty."""
 
-    work: Setup | Run | KernelRun
+    work: Setup | Run | KernelSetup | KernelRun
     notice: str = ""
+    lesson: Lesson | None = None
 
     def new_workspace(self) -> Workspace:
         """Each one gets a run of its own."""
@@ -43,13 +46,18 @@ class Opened:
             work.laplace = saved.laplace
             work.burn_in, work.memory_budget = saved.chosen_burn_in, saved.memory_budget
         workspace = Workspace(work)
+        if self.lesson:
+            course.begin(workspace, self.lesson)
         workspace.notice = self.notice
         return workspace
 
 
 def open_path(path: Path) -> Opened:
     """For a path that the user of this computer gave. It may lead to other files here."""
-    match form_of(beginning_of(path)):
+    if document.is_lesson(beginning := beginning_of(path)):
+        lesson = document.read(path.read_bytes(), path.name)
+        return Opened(lesson.first, lesson=lesson)
+    match form_of(beginning):
         case "saved run":
             return Opened(_app_work(load(path)))
         case "FBM commands":

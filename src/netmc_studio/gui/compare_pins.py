@@ -43,7 +43,8 @@ class Entry:
 
     def holds(self, run: Run) -> bool:
         own = self.run
-        return own.progress is run.progress and own.chosen_burn_in == run.chosen_burn_in
+        same = own.progress.states is run.progress.states
+        return same and own.chosen_burn_in == run.chosen_burn_in
 
     @cached_property
     def diagnosis(self) -> Diagnosis:

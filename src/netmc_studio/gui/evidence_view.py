@@ -44,14 +44,14 @@ class EvidenceView(View):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         buttons = [["Estimate", "Estimate the marginal likelihood of this model"]]
-        self.bar = ErrandBar(self._estimate, buttons=buttons, fields=_FIELDS)
+        self.bar = ErrandBar(self.estimate, buttons=buttons, fields=_FIELDS)
         self.board = ChartBoard(subject="evidence", styles={"flex": "4 1 0"})
         self.table = EvidenceTable(sizing_mode="stretch_both", margin=0, styles={"flex": "3 1 0"})
         self.table.on_msg(lambda message: self._go_back_to(message.data))
         body = pn.Row(self.board, self.table, sizing_mode="stretch_both", margin=0)
         self.panel = pn.Column(self.bar.panel, body, sizing_mode="stretch_both", margin=0)
         self.trials = _trials.setdefault(workspace, [])
-        self._live: Trial | None = None  # the errand's thread sets it
+        self.live: Trial | None = None  # the errand's thread sets it
         self._shown: Trial | None = None
 
     @property
@@ -74,8 +74,8 @@ class EvidenceView(View):
     def tick(self) -> None:
         was_busy = self.bar.busy
         self.bar.collect()
-        if self.bar.busy and self._live is not self._shown:
-            self._show(self._live)
+        if self.bar.busy and self.live is not self._shown:
+            self._show(self.live)
         elif was_busy and not self.bar.busy:
             self.show_setup()
 
@@ -86,7 +86,7 @@ class EvidenceView(View):
         setup = self.workspace.setup
         return trial.data is setup.data and trial.evidence.model == setup.model
 
-    def _estimate(self, _button: str, fields: dict[str, str]) -> None:
+    def estimate(self, _button: str, fields: dict[str, str]) -> None:
         setup = self.workspace.setup
         if setup.data is None or fields["Effort"] not in EFFORTS:
             raise InputError("Open some data, and choose an effort.")
@@ -96,7 +96,7 @@ class EvidenceView(View):
         )
         effort = EFFORTS[fields["Effort"]]
         annealing = Annealing(setup.model, setup.data, schedule, updates, None, setup.seed, effort)
-        earlier, self._live = self.current, None
+        earlier, self.live = self.current, None
         number = earlier.number if earlier else max((t.number for t in self.trials), default=0) + 1
         self.bar.start(partial(self._follow, annealing, number, setup.data))
         self._show(None)
@@ -105,9 +105,9 @@ class EvidenceView(View):
         """An estimate that is stopped early is kept too, unless a better one is there already."""
         try:
             for evidence in annealing.estimates(errand):
-                self._live = Trial(number, data, evidence)
+                self.live = Trial(number, data, evidence)
         finally:
-            if live := self._live:
+            if live := self.live:
                 same = [live, *(trial for trial in self.trials if trial.number == number)]
                 best = min(same, key=lambda trial: trial.evidence.standard_error)
                 others = [trial for trial in self.trials if trial.number != number]

@@ -95,8 +95,8 @@ class LessonView(View):
                 return True
             self._estimated = self.workspace.run
             if view.current is None:
-                self._try(view._estimate, "Estimate", _QUICK_ESTIMATE)
-        elif view.bar.busy and view._live and view._live.evidence.standard_error < _ENOUGH_ERROR:
+                self._try(view.estimate, "Estimate", _QUICK_ESTIMATE)
+        elif view.bar.busy and view.live and view.live.evidence.standard_error < _ENOUGH_ERROR:
             view.bar.stop()
         return view.bar.busy
 
