@@ -114,7 +114,7 @@ def compare(shapes, peak):
     for sizes, n, kind in shapes:
         products = [a * b for a, b in pairwise(sizes)]
         needed = n * (3 * sum(products) - products[0])  # forward, gradient, and back through hidden
-        steps = int(2e9 / (needed + 40 * n * sum(sizes[1:]))) + 20
+        steps = int(8e9 / (needed + 40 * n * sum(sizes[1:]))) + 20
         model, x, y = make_problem(sizes, n, kind)
         jobs = our_steps(model, x, y, steps), jax_steps(sizes, kind, x, y, steps)
         ours, peer = best_seconds(*jobs) / steps

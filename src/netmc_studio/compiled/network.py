@@ -27,6 +27,9 @@ class Layer(Struct):
     row: int
     activation: int
     incoming: Product  # its last term is the bias, if there is one
+    sum_units: int  # the sizes of blocks
+    gradient_units: int
+    gradient_terms: int
     n_outgoing: int
     outgoing: list[Product]
     n_offsets: int

@@ -2,7 +2,7 @@
 
 import math
 
-from netmc_studio.compiled.blocks import BLOCK_SIDE, BLOCK_UNITS, STRIP, gradient_block, sum_block
+from netmc_studio.compiled.blocks import STRIP, gradient_block, sum_block
 from netmc_studio.compiled.functions import sine_and_cosine, tanh
 from netmc_studio.compiled.likelihoods import log_peak, misfit
 from netmc_studio.compiled.network import (
@@ -27,10 +27,10 @@ ROOT_TWO = math.sqrt(2)
 def _sum_strip(
     net: Pass, layer: Layer, product: Product, rows: Floats, case: int, adding: int, sloping: int
 ) -> None:
-    for unit in range(0, layer.n_units, BLOCK_UNITS):
+    for unit in range(0, layer.n_units, layer.sum_units):
         place = layer.row + unit * net.row_length + case
         sum_block(
-            min(BLOCK_UNITS, layer.n_units - unit),
+            min(layer.sum_units, layer.n_units - unit),
             product.n_terms,
             shifted(rows, case),
             product.rows,
@@ -78,29 +78,27 @@ def _backward(net: Pass, layer: Layer, n: int) -> None:
                     store(deltas, at, load(deltas, at) * load(slopes, at))
 
 
-@helper
-def _even_share(count: int) -> int:
-    """A block size that leaves no thin last block, which would wait on its own sums."""
-    return (count + 1) // 2 if BLOCK_SIDE < count < 2 * BLOCK_SIDE else BLOCK_SIDE
-
-
 @routine
 def _add_gradient(net: Pass, layer: Layer, n: int) -> None:
     product = layer.incoming
-    terms = _even_share(product.n_terms)
-    for unit in range(0, layer.n_units, BLOCK_SIDE):
-        for term in range(0, product.n_terms, terms):
-            gradient_block(
-                min(terms, product.n_terms - term),
-                min(BLOCK_SIDE, layer.n_units - unit),
-                n,
-                net.values,
-                shifted(product.rows, term),
-                shifted(net.deltas, layer.row + unit * net.row_length),
-                net.row_length,
-                shifted(net.gradient, unit),
-                shifted(product.starts, term),
-            )
+    # The longer side goes in the outer loop, so that the shorter one stays in the cache.
+    outer_terms = layer.gradient_terms if product.n_terms > layer.n_units else product.n_terms
+    for first in range(0, product.n_terms, max(outer_terms, 1)):
+        for unit in range(0, layer.n_units, layer.gradient_units):
+            for term in range(
+                first, min(first + outer_terms, product.n_terms), layer.gradient_terms
+            ):
+                gradient_block(
+                    min(layer.gradient_terms, product.n_terms - term),
+                    min(layer.gradient_units, layer.n_units - unit),
+                    n,
+                    net.values,
+                    shifted(product.rows, term),
+                    shifted(net.deltas, layer.row + unit * net.row_length),
+                    net.row_length,
+                    shifted(net.gradient, unit),
+                    shifted(product.starts, term),
+                )
 
 
 @routine

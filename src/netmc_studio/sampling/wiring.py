@@ -6,7 +6,7 @@ from itertools import accumulate
 import numpy as np
 
 from netmc_studio.compiled import network as compiled
-from netmc_studio.compiled.blocks import STRIP
+from netmc_studio.compiled.blocks import BLOCK_SIDE, BLOCK_UNITS, STRIP
 from netmc_studio.compiled.network import Layer, Pass, Product
 from netmc_studio.compiled.structs import aligned_zeros
 from netmc_studio.compiled.vectors import LANES
@@ -15,7 +15,7 @@ from netmc_studio.sampling.layout import Layout
 
 # A small network's tile stays in the first-level cache. A larger one spends its time on products,
 # and a long tile saves it sums across lanes.
-SMALL_NETWORK_UNITS, SHORT_TILE, LONG_TILE = 64, 192, 512
+SMALL_NETWORK_UNITS, SHORT_TILE, LONG_TILE = 64, 192, 640
 MOST_FLOATS_A_TILE = 2**21
 
 _ACTIVATIONS = {"identity": compiled.IDENTITY, "tanh": compiled.TANH, "sin": compiled.SIN}
@@ -122,12 +122,20 @@ class _Wiring:
             row=self.first_units[index] * self.row_length,
             activation=_ACTIVATIONS[(*network.activations, "identity")[index - 1]],
             incoming=_product(rows, starts, 1),
+            sum_units=_even_share(size, BLOCK_UNITS),
+            gradient_units=_even_share(size, BLOCK_SIDE),
+            gradient_terms=_even_share(len(rows), BLOCK_SIDE),
             n_outgoing=len(outgoing),
             outgoing=outgoing,
             n_offsets=len(offsets),
             offset_terms=np.array(offset_terms, np.int64),
             offsets=np.array(offsets, np.int64),
         )
+
+
+def _even_share(count: int, most: int) -> int:
+    """A block size that leaves the last block least thin: a thin one waits on its own sums."""
+    return min((most, most - 1), key=lambda size: (-(-count // size), -(count % size or size)))
 
 
 def _product(rows: np.ndarray | list[int], starts: np.ndarray | list[int], stride: int) -> Product:
