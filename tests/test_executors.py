@@ -71,4 +71,4 @@ def test_no_scheduler_and_no_dask(tmp_path, monkeypatch, capsys):
         assert "No Dask scheduler answers" in capsys.readouterr().err
         monkeypatch.setitem(sys.modules, "distributed", None)
         assert main(words) == 2
-        assert "netmc-studio[dask]" in capsys.readouterr().err
+        assert "pip install distributed" in capsys.readouterr().err
