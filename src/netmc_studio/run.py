@@ -84,9 +84,11 @@ class Run(RunResults):
     def __repr__(self) -> str:
         layers = "-".join(map(str, self.model.network.sizes))
         cases = "no data" if self.data is None else f"{self.data.n_train:,} cases"
+        thinned = f", thinned to 1 draw in {self.thinning:,}" * (self.thinning > 1)
         return (
             f"<Run of a {layers} network on {cases}: {self.chains} chains, seed {self.seed}, "
-            f"iteration {self.iteration:,}, burn-in {self.burn_in:,}, updates {self.updates!r}>"
+            f"iteration {self.iteration:,}, burn-in {self.burn_in:,}{thinned}, "
+            f"updates {self.updates!r}>"
         )
 
     def __getstate__(self) -> dict[str, Any]:

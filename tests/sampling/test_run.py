@@ -89,6 +89,7 @@ def test_a_long_run_is_thinned_evenly_within_its_budget(data):
         assert run.progress.table.room.nbytes <= run.memory_budget
     step = run.thinning
     assert step > 4
+    assert f"1 draw in {step}" in repr(run)
     np.testing.assert_array_equal(whole(run), full[:, step - 1 :: step])
     assert run.trace("iteration")[0, :2].tolist() == [step, 2 * step]
 
@@ -135,6 +136,7 @@ import signal, threading, netmc_studio as nm
 run = nm.Run(nm.Model.parse("99 99 / io=1", "binary")).sample(7, updates="heatbath hybrid 5")
 run.set_updates("repeat 9000 heatbath hybrid 9000 0.1")
 run.prepare()
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts deaf to it
 threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
 try:
     run.sample(1)
