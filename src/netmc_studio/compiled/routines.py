@@ -34,7 +34,7 @@ _C_TYPES: dict[Any, Any] = {
 
 def helper(function: Function) -> Function:
     """Compile a function that only other compiled code calls."""
-    options = _OPTIONS | {"forceinline": True, "no_cfunc_wrapper": True}
+    options: dict[str, Any] = _OPTIONS | {"forceinline": True, "no_cfunc_wrapper": True}
     return cast(Function, njit(**options)(function))
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import holoviews as hv
 import holoviews.plotting.bokeh  # registers the backend, with no output in a notebook
 import numpy as np
-from bokeh.models import UIElement
+from bokeh.models.ui.ui_element import UIElement
 from panel.io.notebook import patch_inline_stylesheets
 from panel.viewable import Viewable
 
