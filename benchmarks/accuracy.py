@@ -65,7 +65,6 @@ def others(seconds):
         "auto MPG": (table_data("auto-mpg.data", "c1"), None),
         "red wine": (table_data("winequality-red.csv", "quality"), None),
         "diabetes": (bundled(datasets.load_diabetes), None),
-        "penguins": (table_data("penguins.csv", "species"), None),
         "synth": (nm.read_data(ripley[0], "yc", test=ripley[1]), None),
         "breast cancer": (bundled(datasets.load_breast_cancer), None),
         "digits": (bundled(datasets.load_digits), "class"),
