@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy.stats import kstest
+from scipy.stats import kstest, norm
 
 import netmc_studio as nm
 from netmc_studio.analysis.coupling import distances
@@ -80,10 +80,8 @@ def test_the_first_draw_of_a_circle_needs_no_burn_in():
         run.burn_in = 0
         plain.append(run.trace("weights.bo")[0, 0, 0])
         wrapped.append(nm.wrap_around(run).run.trace("weights.bo")[0, 0, 0])
-    posterior = targets.sum() / precision, precision**-0.5
-    assert (
-        kstest(plain, "norm", posterior).pvalue < 0.001 < kstest(wrapped, "norm", posterior).pvalue
-    )
+    posterior = norm(targets.sum() / precision, precision**-0.5).cdf
+    assert kstest(plain, posterior).pvalue < 0.001 < kstest(wrapped, posterior).pvalue
 
 
 def test_failing_to_close_is_said_plainly():

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy import special, stats
 
@@ -74,6 +74,7 @@ def test_several_real_targets_match_the_mixture_over_draws(noise):
 
 @settings(max_examples=40, deadline=None, derandomize=True)
 @given(st.integers(0, 999), st.floats(-3, 4), st.sampled_from([0.7, 1, 2, 5.5, np.inf]))
+@example(seed=258, log_spread=1.0, tail=2)
 def test_quantiles_of_lumpy_mixtures(seed, log_spread, tail):
     random = np.random.default_rng(seed)
     outputs = random.standard_cauchy((7, 20, 1)) * 10**log_spread

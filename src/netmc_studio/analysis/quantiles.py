@@ -10,7 +10,7 @@ from netmc_studio.compiled.routines import routine
 from netmc_studio.compiled.structs import Doubles, Ints
 
 _MOST_STEPS = 200
-_CLOSE = 1e-3  # in probability; a last Newton step then about squares the error
+_CLOSE = 2e-5  # in probability
 _CELLS = 1024
 _BEND = 2.0
 _TAIL_STEPS = 100  # learnt tails share tables, on a grid this fine in log ν
@@ -39,8 +39,9 @@ def solve_cdf(
         with np.errstate(all="ignore"):
             newton = points - (cdf - level) / density
         helps = (newton >= low) & (newton <= high) & (miss < 0.7 * last_miss)
-        found[cases] = np.where(helps, newton, (low + high) / 2)
-        done = helps & (miss < _CLOSE * min(1, 6 * level, 6 - 6 * level))
+        # It ends on a point that was checked: between two lumps, one more step can land far off.
+        done = miss < _CLOSE * min(1, 6 * level, 6 - 6 * level)
+        found[cases] = np.where(done, points, np.where(helps, newton, (low + high) / 2))
         going = ~done & (high - low > 1e-12 * np.abs(points))
         cases, low, high, last_miss = cases[going], low[going], high[going], miss[going]
     return found
