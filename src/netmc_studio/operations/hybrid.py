@@ -9,7 +9,6 @@ from netmc_studio.compiled.journal import CHOICE, note
 from netmc_studio.compiled.proposals import (
     accepts,
     choose_stepsize,
-    count_proposal,
     restore_point,
     save_point,
     scale_momentum,
@@ -19,6 +18,7 @@ from netmc_studio.compiled.random import exponential, normal, random_index, unif
 from netmc_studio.compiled.routines import helper, routine
 from netmc_studio.compiled.trajectories import integrate, order_subsets
 from netmc_studio.operations.declaration import STEPSIZE, Argument, Operation
+from netmc_studio.operations.moves import end_path
 
 START, IF_REJECTED, IF_ACCEPTED = range(3)
 
@@ -81,11 +81,7 @@ def _until_acceptable(chain: Chain, step: Step, jumps: int, enough: int, jump: i
         enough -= after < limit
         if enough == 0 or halted(chain):
             break
-    count_proposal(chain, step, after - before, after < limit)
-    if after < limit:
-        scale_momentum(chain, -1.0)
-    else:
-        restore_point(chain, START)
+    end_path(chain, step, after - before, after < limit, START)
     note(chain, step, CHOICE, (1.0 if after < limit else 0.0, 1.0, 0.0, 1.0, chain.energy_change))
 
 

@@ -1,10 +1,10 @@
-"""What the Metropolis and slice updates share: moving one weight, and the order of a sweep."""
+"""What updates of the weights share: moving one, the order of a sweep, and ending a path."""
 
 import math
 
 from netmc_studio.compiled.chain import Chain, Step
 from netmc_studio.compiled.energy import energy, moved
-from netmc_studio.compiled.proposals import count_proposal
+from netmc_studio.compiled.proposals import count_proposal, restore_point, scale_momentum
 from netmc_studio.compiled.random import EDGES, following, normal, random_index, scramble, uniform
 from netmc_studio.compiled.routines import helper, routine
 from netmc_studio.compiled.structs import Doubles
@@ -60,3 +60,13 @@ def barker_accepts(chain: Chain, step: Step, change: float) -> int:
     accepted = int(uniform(chain) * (1 + math.exp(change)) < 1)
     count_proposal(chain, step, change, accepted)
     return accepted
+
+
+@helper
+def end_path(chain: Chain, step: Step, change: float, accepted: bool, start_slot: int) -> None:
+    """Count a path. Keep its end with the momentum reversed, or go back to its saved start."""
+    count_proposal(chain, step, change, accepted)
+    if accepted:
+        scale_momentum(chain, -1.0)
+    else:
+        restore_point(chain, start_slot)

@@ -16,7 +16,7 @@ from netmc_studio.compiled.random import exponential
 from netmc_studio.compiled.routines import routine
 from netmc_studio.compiled.vectors import LANES, doubles, fused, lane_sum, load, store
 from netmc_studio.operations.declaration import STEPSIZE, Argument, Operation
-from netmc_studio.operations.moves import WEIGHTS
+from netmc_studio.operations.moves import WEIGHTS, end_path
 
 START, REFLECTED = range(2)
 
@@ -86,11 +86,7 @@ def slice_outside(chain: Chain, step: Step) -> None:
         inside_left -= after < level
         if inside_left == 0 or halted(chain):
             break
-    count_proposal(chain, step, after - before, after < level)
-    if after < level:
-        scale_momentum(chain, -1.0)
-    else:
-        restore_point(chain, START)
+    end_path(chain, step, after - before, after < level, START)
 
 
 _STEPS = Argument("steps", "How many steps the path has.", whole=True, low=1, example=20)
